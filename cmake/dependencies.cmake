@@ -1,0 +1,25 @@
+# Finds the libraries, and gathers them in the target assay_dependencies.
+
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
+find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+find_package(re2 QUIET)
+if(NOT TARGET re2::re2)
+  # Debian's re2 comes without a CMake package.
+  find_path(RE2_INCLUDE_DIR re2/re2.h REQUIRED)
+  find_library(RE2_LIBRARY re2 REQUIRED)
+  add_library(re2::re2 UNKNOWN IMPORTED)
+  set_target_properties(re2::re2 PROPERTIES IMPORTED_LOCATION "${RE2_LIBRARY}"
+                                            INTERFACE_INCLUDE_DIRECTORIES "${RE2_INCLUDE_DIR}")
+endif()
+
+add_library(assay_dependencies INTERFACE)
+target_link_libraries(assay_dependencies INTERFACE fmt::fmt nlohmann_json::nlohmann_json re2::re2
+                                                   OpenMP::OpenMP_CXX)
+target_include_directories(assay_dependencies SYSTEM INTERFACE "${CLI11_INCLUDE_DIR}" "${TOML_INCLUDE_DIR}"
+                                                               "${XXHASH_INCLUDE_DIR}")
+target_compile_definitions(assay_dependencies INTERFACE ASSAY_VERSION="${PROJECT_VERSION}"
+                                                        ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+namespace assay {
+
+/// Keeps the order of keys, so that files read well.
+using Json = nlohmann::ordered_json;
+
+/// Invalid UTF-8 is replaced rather than refused. The default is one line.
+std::string to_text(const Json& value, int indent = -1);
+
+/// A value that `is_discarded()` if the text is not JSON.
+Json parse_json(std::string_view text);
+
+}  // namespace assay

@@ -1,0 +1,105 @@
+#include "harness/model/stored_run.hpp"
+
+#include <fmt/format.h>
+
+#include <optional>
+
+#include "harness/base/error.hpp"
+#include "harness/base/text.hpp"
+#include "harness/model/result_json.hpp"
+
+namespace assay {
+namespace {
+
+constexpr size_t max_results_size = 2048 * mebibyte;
+constexpr size_t max_line_size = 16 * mebibyte;
+constexpr const char* line_mend = "Mend or delete that line, or run the tests again.";
+
+/// Why `json` is not a `value`, if it is not.
+std::optional<Error> convert(const Json& json, auto& value) {
+  try {
+    from_json(json, value);
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error;
+  } catch (const Json::exception& error) {
+    const std::string_view what = error.what();
+    return Error(fmt::format("a field has the wrong type: {}", what.substr(what.find("] ") + 2)));
+  }
+}
+
+RunInfo load_info(const fs::path& path) {
+  const std::string text = read_file(path);
+  const Json json = parse_json(without_bom(text));
+  RunInfo info;
+  // The version comes first: a newer format may differ in any other way.
+  if (json.is_object() && json.value("format", Json(0)) > results_format) {
+    const auto line = 1 + std::ranges::count(text.substr(0, text.find("\"format\"")), '\n');
+    throw Error(fmt::format("{}:{}: format {} is newer than this assay reads ({})", display_path(path), line,
+                            to_text(json["format"]), results_format),
+                "Upgrade assay.");
+  }
+  if (const auto error = json.is_discarded() ? Error("this is not JSON") : convert(json, info)) {
+    throw Error(fmt::format("{}: {}", display_path(path), error->what()), "Mend or delete that file.");
+  }
+  return info;
+}
+
+struct ParsedLine {
+  std::optional<Result> result;
+  std::optional<Error> error;
+  bool cut_off = false;
+};
+
+ParsedLine parse_line(std::string_view line) {
+  if (line.empty()) return {};
+  if (line.size() > max_line_size) return {.error = Error("the line is longer than the limit of 16 MiB")};
+  if (line.starts_with("<<<<<<<") || line.starts_with("=======") || line.starts_with(">>>>>>>")) {
+    return {.error = Error("a merge-conflict marker", "Resolve the conflict, or run the tests again.")};
+  }
+  const Json json = parse_json(line);
+  if (json.is_discarded()) return {.error = Error("this line is not JSON"), .cut_off = line.starts_with('{')};
+  ParsedLine parsed;
+  parsed.error = convert(json, parsed.result.emplace());
+  return parsed;
+}
+
+}  // namespace
+
+void parse_results(std::string_view text, const std::string& file, StoredRun& run) {
+  auto lines = split_lines(without_bom(text));
+  while (!lines.empty() && trim(lines.back()).empty()) lines.pop_back();
+  std::vector<ParsedLine> parsed(lines.size());
+#pragma omp parallel for schedule(dynamic, 256) if (lines.size() > 4096)
+  for (size_t at = 0; at < lines.size(); ++at) parsed[at] = parse_line(trim(lines[at]));
+
+  run.results.reserve(run.results.size() + parsed.size());
+  for (size_t at = 0; at < parsed.size(); ++at) {
+    auto& [result, error, cut_off] = parsed[at];
+    if (cut_off && at + 1 == parsed.size()) {
+      run.warnings.push_back(fmt::format("{}:{}: the last line is cut off, and was left out", file, at + 1));
+    } else if (error) {
+      throw Error(fmt::format("{}:{}: {}", file, at + 1, error->what()),
+                  error->mend().empty() ? line_mend : error->mend());
+    } else if (result) {
+      Configuration& configuration = result->configuration;
+      if (configuration.torch.empty()) configuration.torch = run.info.torch;
+      if (configuration.isa.empty() && configuration.device == "cpu") configuration.isa = run.info.isa;
+      run.results.push_back(std::move(*result));
+    }
+  }
+}
+
+StoredRun load_run(const fs::path& path) {
+  const fs::path file = fs::is_directory(path) ? path / "results.jsonl" : path;
+  if (!fs::exists(file)) {
+    throw Error(fmt::format("there are no results in {}", display_path(path)),
+                "Make some with `assay run`, or name a run's folder or its results.jsonl.");
+  }
+  StoredRun run{.folder = fs::absolute(file).parent_path()};
+  if (fs::exists(run.folder / "run.json")) run.info = load_info(run.folder / "run.json");
+  parse_results(read_file(file, max_results_size), display_path(file), run);
+  return run;
+}
+
+}  // namespace assay

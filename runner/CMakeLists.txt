@@ -1,0 +1,10 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(assay_runner STATIC ${sources})
+target_link_libraries(assay_runner PUBLIC assay_run assay_reports)
+target_precompile_headers(assay_runner REUSE_FROM assay_base)
+
+add_executable(assay main.cpp)
+target_link_libraries(assay PRIVATE assay_runner)
+# CLI11 is slow to optimise, and runs for a millisecond.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

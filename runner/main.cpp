@@ -1,0 +1,165 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "harness/base/error.hpp"
+#include "harness/base/terminal.hpp"
+#include "harness/base/text.hpp"
+#include "harness/model/vocabulary.hpp"
+#include "runner/commands/commands.hpp"
+
+namespace assay {
+namespace {
+
+/// Accepts the words in any letter case, and names the nearest for anything else.
+CLI::Validator one_of(const Words& words) {
+  const auto check = [words](std::string& value) {
+    const std::string word = replace_all(to_lower(trim(value)), "torch.", "");
+    if (std::ranges::find(words, word) != words.end()) {
+      value = word;
+      return std::string();
+    }
+    const std::string guess = nearest(word, words);
+    return fmt::format("unknown value '{}'{} Choose from {}.", value,
+                       guess.empty() ? "." : fmt::format("; did you mean {}?", guess),
+                       fmt::join(words, ", "));
+  };
+  return {check, ""};
+}
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "assay " ASSAY_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.footer(
+        "From a checkout, `./assay ctest [ARGS]` runs the cases and assay's own tests under CTest.\n"
+        "Exit status: 0, all as expected; 1, something unexpected; 2, a wrong call, bad input or a broken "
+        "environment.");
+    add_commands();
+  }
+
+  int run(int argc, char** argv) {
+    options_.command_line.assign(argv, argv + argc);
+    options_.command_line[0] = "assay";
+    if (argc > 1 && argv[1][0] != '-') refuse_unknown_command(argv[1]);
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      const auto chosen = app_.get_subcommands();
+      throw Error(error.what(),
+                  fmt::format("See `assay {}--help`.", chosen.empty() ? "" : chosen[0]->get_name() + " "));
+    }
+    for (const auto& [command, action] : commands_) {
+      if (command->parsed()) return action(options_);
+    }
+    print(app_.help(), Style::plain, stderr);
+    return 2;
+  }
+
+ private:
+  using Action = int (*)(const Options&);
+
+  void add_commands() {
+    add_running_commands();
+    add_check_command();
+    add_table_commands();
+    add_report_command();
+  }
+
+  void add_running_commands() {
+    // To come.
+  }
+
+  void add_check_command() {
+    // To come.
+  }
+
+  void add_table_commands() {
+    // To come.
+  }
+
+  void add_report_command() {
+    // To come.
+  }
+
+  CLI::App* add(const char* name, Action action, const char* summary) {
+    return commands_.emplace_back(app_.add_subcommand(name, summary), action).first;
+  }
+
+  CLI::Option* add_arguments(CLI::App* command, const char* name, const char* help) {
+    return command->add_option(name, options_.arguments, help)->type_name("");
+  }
+
+  static CLI::Option* add_list(CLI::App* command, const char* name, Words& list, const char* help) {
+    return command->add_option(name, list, help)->delimiter(',')->allow_extra_args(false)->type_name("LIST");
+  }
+
+  void add_tables(CLI::App* command) {
+    command
+        ->add_option(
+            "--expectations", options_.expectations,
+            "A table, a folder of tables, or none; repeat it for overlays (default: the bundled ones)")
+        ->allow_extra_args(false)
+        ->type_name("FILE");
+  }
+
+  void add_out(CLI::App* command) {
+    command->add_option("--out", options_.out, "The run's folder (default: generated/ in the checkout)")
+        ->type_name("DIR");
+  }
+
+  void add_cache(CLI::App* command) {
+    command->add_option("--cache-dir", options_.cache_dir, "Where kernels and precompiled headers are kept")
+        ->type_name("DIR");
+  }
+
+  void add_configuration(CLI::App* command) {
+    command->add_option("--device", options_.device, "cpu (the default), cuda or xpu")
+        ->transform(one_of(devices))
+        ->type_name("NAME");
+    add_list(command, "--dtype", options_.dtypes, "Only these dtypes")->transform(one_of(dtypes));
+    add_list(command, "--toolchain", options_.toolchains,
+             "Names from `assay toolchains`, or all (default: the compiler that Inductor picks)");
+  }
+
+  void add_selection(CLI::App* command) {
+    add_arguments(command, "PATH", "Case files and folders (default: the bundled cases)");
+    command->add_option("-k", options_.keywords, "Only tests that match, as in pytest: 'pool and not max'")
+        ->type_name("EXPR");
+    add_configuration(command);
+    command->add_option("--shard", options_.shard, "Only part K of N, counted from 1")->type_name("K/N");
+    add_cache(command);
+  }
+
+  void refuse_unknown_command(const std::string& word) const {
+    Words names;
+    for (const auto& [command, action] : commands_) names.push_back(command->get_name());
+    if (std::ranges::find(names, word) != names.end()) return;
+    const std::string guess = nearest(word, names);
+    throw Error(fmt::format("unknown command '{}'", word),
+                guess.empty() ? "See `assay --help`." : fmt::format("Did you mean `assay {}`?", guess));
+  }
+
+  CLI::App app_{"assay: the conformance harness for TorchInductor", "assay"};
+  Options options_;
+  std::vector<std::pair<CLI::App*, Action>> commands_;
+};
+
+}  // namespace
+}  // namespace assay
+
+int main(int argc, char** argv) {
+  try {
+    return assay::CommandLine().run(argc, argv);
+  } catch (const assay::Error& error) {
+    assay::print_error(error.what(), error.mend());
+  } catch (const std::exception& error) {
+    assay::print_error(error.what(), "");
+  }
+  return 2;
+}

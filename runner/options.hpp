@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "harness/base/files.hpp"
+#include "harness/model/stored_run.hpp"
+
+namespace assay {
+
+/// The command line, parsed. An option means the same in each command that takes it.
+struct Options {
+  std::vector<std::string> command_line;
+  std::vector<std::string> arguments;  ///< the paths, results or name that follow the command
+
+  std::string keywords;
+  std::string device = "cpu";
+  std::vector<std::string> dtypes;
+  std::vector<std::string> toolchains;
+  std::string suite;
+  std::string shard;
+  std::vector<std::string> expectations;
+  fs::path out = fs::path(ASSAY_SOURCE_DIR) / "generated";
+  fs::path cache_dir;
+  bool no_cache = false;
+  bool no_batch = false;
+  int jobs = 0;
+  double timeout = 120;
+  uint64_t seed = 0;
+
+  bool dry_run = false;
+  bool fix = false;
+  bool json = false;
+  std::string baseline;
+};
+
+/// The tables that --expectations names, the base first: none for "none", the bundled ones by default.
+std::vector<fs::path> table_files(const Options& options);
+
+/// Reads a run and shows its warnings.
+StoredRun open_run(const fs::path& path);
+
+/// The runs that the arguments name, or else the last one.
+std::vector<StoredRun> open_runs(const Options& options);
+
+}  // namespace assay
