@@ -76,7 +76,10 @@ class CommandLine {
   }
 
   void add_check_command() {
-    // To come.
+    CLI::App* check = add("check", check_command, "Say whether code that Inductor emitted is dynamic");
+    add_arguments(check, "FILE", "An output_code.py, a TORCH_LOGS=output_code log or a kernel's source")
+        ->required();
+    check->add_flag("--json", options_.json, "Print one JSON object a file");
   }
 
   void add_table_commands() {

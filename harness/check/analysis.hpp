@@ -19,7 +19,11 @@ struct Analysis {
 
 /// Finds the kernels and classes their loops. `code` is a graph as Inductor emits it (C++ or Triton
 /// kernels inside any wrapper), a log that holds such graphs, or a bare kernel. Loops carry `file`.
+/// Any bytes are accepted, in linear time; only a graph above 32 MiB gives an Error.
 Analysis analyse(std::string_view code, const std::string& file);
+
+/// The same, with each graph of a log apart, since graphs reuse the names of kernels.
+std::vector<Analysis> analyse_graphs(std::string_view code, const std::string& file);
 
 /// The no-kernel, no-loop or static-loop finding for the graphs of one test, if they earn one.
 std::optional<Finding> check_dynamic(std::span<const Analysis> graphs);
