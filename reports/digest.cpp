@@ -1,0 +1,154 @@
+#include "reports/digest.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "harness/base/text.hpp"
+
+namespace assay {
+namespace {
+
+auto identity(const ReportedTest& test) {
+  const Configuration& under = test.result->configuration;
+  return std::tie(test.result->case_name, under.dtype, under.device, under.wrapper, test.column);
+}
+
+size_t column_for(Digest& digest, const std::string& toolchain, const std::string& torch) {
+  const auto found = std::ranges::find_if(digest.columns, [&](const Column& column) {
+    return column.info.name == toolchain && column.torch == torch;
+  });
+  if (found != digest.columns.end()) return found - digest.columns.begin();
+  digest.columns.push_back({.label = toolchain, .torch = torch, .info = {.name = toolchain}});
+  return digest.columns.size() - 1;
+}
+
+void gather_tests(Digest& digest) {
+  for (const StoredRun& run : digest.runs) {
+    for (const ToolchainInfo& toolchain : run.info.toolchains) {
+      digest.columns[column_for(digest, toolchain.name, run.info.torch)].info = toolchain;
+    }
+    for (const Result& result : run.results) {
+      const Configuration& under = result.configuration;
+      digest.tests.push_back({&result, &run, column_for(digest, under.toolchain, under.torch)});
+    }
+  }
+  // Reversed, so that `unique` keeps the later of two.
+  std::ranges::reverse(digest.tests);
+  std::ranges::stable_sort(digest.tests, {}, identity);
+  const auto repeats = std::ranges::unique(digest.tests, {}, identity);
+  if (!repeats.empty()) {
+    digest.notes.push_back(fmt::format("Left out: {} of tests that have a later one.",
+                                       count_of(repeats.size(), "earlier result")));
+  }
+  digest.tests.erase(repeats.begin(), repeats.end());
+}
+
+void label_columns(std::vector<Column>& columns) {
+  if (std::ranges::all_of(columns, [&](const Column& column) { return column.torch == columns[0].torch; })) return;
+  for (Column& column : columns) {
+    if (!column.torch.empty()) column.label += " torch-" + column.torch;
+  }
+}
+
+void count_and_group(Digest& digest) {
+  std::map<std::string, size_t> groups;
+  for (size_t at = 0; at < digest.tests.size(); ++at) {
+    ReportedTest& test = digest.tests[at];
+    digest.tally.add(*test.result);
+    digest.columns[test.column].tally.add(*test.result);
+    auto cause = cause_of(*test.result);
+    if (!cause) continue;
+    const auto [place, is_new] = groups.try_emplace(cause->key, digest.groups.size());
+    if (is_new) digest.groups.push_back({std::move(*cause)});
+    test.group = place->second;
+    if (!test.result->expected) digest.groups[place->second].unexpected.push_back(at);
+  }
+}
+
+std::string gap_in(const StoredRun& run) {
+  const size_t found = run.results.size();
+  const std::string share = run.info.planned > found ? fmt::format("{} of {} results", found, run.info.planned)
+                                                     : count_of(found, "result");
+  if (run.info.state == "interrupted") return fmt::format("was interrupted, and has {}.", share);
+  if (run.info.state == "running") return fmt::format("was killed or is still going, and has {}.", share);
+  if (run.info.planned > found) return fmt::format("is partial: it has {}.", share);
+  if (!run.warnings.empty()) return fmt::format("is partial: {}.", fmt::join(run.warnings, "; "));
+  return "";
+}
+
+void note_shards(Digest& digest) {
+  std::set<std::string> shards;
+  for (const StoredRun& run : digest.runs) {
+    if (run.info.shard.empty()) return;
+    shards.insert(run.info.shard);
+  }
+  if (shards.empty() || shards.begin()->ends_with(fmt::format("/{}", shards.size()))) return;
+  digest.notes.push_back(fmt::format("This is only shard {} of the tests.", fmt::join(shards, ", ")));
+}
+
+void note_gaps(Digest& digest) {
+  for (const StoredRun& run : digest.runs) {
+    const std::string gap = gap_in(run);
+    if (gap.empty()) continue;
+    digest.gaps.push_back(digest.runs.size() == 1 ? "The run " + gap
+                                                  : fmt::format("The run in {} {}", display_path(run.folder), gap));
+  }
+  if (digest.tests.empty() && digest.gaps.empty()) digest.gaps.emplace_back("The run is empty: no test ended.");
+  if (const std::string gap = digest.baseline ? gap_in(*digest.baseline) : ""; !gap.empty()) {
+    digest.notes.push_back("The baseline " + gap);
+  }
+}
+
+}  // namespace
+
+void Tally::add(const Result& result) {
+  ++total;
+  ++verdicts.at(static_cast<size_t>(result.verdict));
+  if (!result.expected) ++unexpected;
+  if (result.verdict == Verdict::pass && !shortfall(result).empty()) ++never_ran;
+}
+
+Digest digest_runs(std::span<const StoredRun> runs, const StoredRun* baseline) {
+  Digest digest{.runs = runs, .baseline = baseline};
+  gather_tests(digest);
+  label_columns(digest.columns);
+  count_and_group(digest);
+  note_gaps(digest);
+  note_shards(digest);
+  return digest;
+}
+
+std::string headline(const Digest& digest) {
+  const Tally& tally = digest.tally;
+  if (tally.total == 0) return "No results";
+  const std::string tests = count_of(tally.total, "test");
+  const std::string prefix = digest.gaps.empty() ? "" : "Incomplete run: ";
+  if (tally.unexpected > 0) {
+    return fmt::format("{}{} of {} unexpected, from {}", prefix, tally.unexpected, tests,
+                       count_of(unexpected_groups(digest).size(), "cause"));
+  }
+  if (tally.of(Verdict::skip) == tally.total) return fmt::format("{}{} skipped, and none ran", prefix, tests);
+  return fmt::format("{}{} as expected{}", prefix, tests,
+                     tally.never_ran == 0 ? "" : fmt::format(", {} built but not run", tally.never_ran));
+}
+
+std::vector<const Group*> unexpected_groups(const Digest& digest) {
+  std::vector<const Group*> groups;
+  for (const Group& group : digest.groups) {
+    if (!group.unexpected.empty()) groups.push_back(&group);
+  }
+  std::ranges::stable_sort(groups, {}, [](const Group* group) {
+    return std::pair(group->cause.origin, -std::ssize(group->unexpected));
+  });
+  return groups;
+}
+
+std::string shortfall(const Result& result) {
+  return result.reached.empty() || result.reached == "ran" ? "" : result.reached + " only";
+}
+
+}  // namespace assay

@@ -1,0 +1,81 @@
+#include "reports/markdown.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "harness/base/text.hpp"
+#include "reports/escape.hpp"
+
+namespace assay {
+namespace {
+
+constexpr size_t max_items = 15;
+constexpr size_t max_names = 3;
+/// A summary has at most six lists, and a comment on GitHub holds 65,536 characters.
+constexpr size_t max_list_size = 9000;
+
+/// The first of `count` items, and how many more there are.
+std::string list(std::string_view heading, size_t count, const auto& item) {
+  if (count == 0) return "";
+  std::string text = fmt::format("\n### {}\n\n", heading);
+  size_t shown = 0;
+  for (; shown < std::min(count, max_items); ++shown) {
+    const std::string line = fmt::format("- {}\n", item(shown));
+    if (text.size() + line.size() > max_list_size) break;
+    text += line;
+  }
+  return shown == count ? text : text + fmt::format("- {} more, in the HTML report\n", count - shown);
+}
+
+std::string verdict_table(const Digest& digest) {
+  if (digest.tests.empty()) return "";
+  std::string text = "\n| toolchain | PyTorch | unexpected | pass | xfail | skip | tests |\n";
+  text += "|---|---|--:|--:|--:|--:|--:|\n";
+  for (const Column& column : digest.columns) {
+    const Tally& tally = column.tally;
+    text += fmt::format("| {} | {} | {} | {}{} | {} | {} | {} |\n", markdown_code(column.info.name),
+                        column.torch.empty() ? "" : markdown_code(column.torch),
+                        tally.unexpected == 0 ? "0" : fmt::format("**{}**", tally.unexpected),
+                        tally.of(Verdict::pass),
+                        tally.never_ran == 0 ? "" : fmt::format(" ({} not run)", tally.never_ran),
+                        tally.of(Verdict::xfail), tally.of(Verdict::skip), tally.total);
+  }
+  return text;
+}
+
+std::string describe(const Digest& digest, const Group& group) {
+  std::vector<std::string> names;
+  const size_t count = group.unexpected.size();
+  for (size_t at = 0; at < std::min(count, max_names); ++at) {
+    names.push_back(markdown_code(title_of(*digest.tests[group.unexpected[at]].result)));
+  }
+  const Cause& cause = group.cause;
+  return fmt::format("**{}** {}  \n  {}: {}{}", cause.kind ? name_of(*cause.kind) : "unexpected",
+                     markdown_code(cause.title), count_of(count, "test"), fmt::join(names, ", "),
+                     count > max_names ? ", …" : "");
+}
+
+std::string causes(const Digest& digest) {
+  std::string text;
+  for (const Origin origin : {Origin::pytorch, Origin::setup, Origin::table}) {
+    std::vector<const Group*> groups = unexpected_groups(digest);
+    std::erase_if(groups, [&](const Group* group) { return group->cause.origin != origin; });
+    text += list(heading_of(origin), groups.size(), [&](size_t at) { return describe(digest, *groups[at]); });
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string markdown_summary(const Digest& digest) {
+  std::vector<std::string> notices = digest.gaps;
+  notices.insert(notices.end(), digest.notes.begin(), digest.notes.end());
+  const char* mark = digest.tally.unexpected > 0 ? "❌" : digest.gaps.empty() ? "✅" : "⚠️";
+  return fmt::format("## {} assay: {}\n", mark, headline(digest)) + verdict_table(digest) +
+         list("About the run", notices.size(), [&](size_t at) { return markdown_code(notices[at]); }) +
+         causes(digest);
+}
+
+}  // namespace assay

@@ -1,0 +1,203 @@
+#include "reports/page_data.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <exception>
+#include <map>
+#include <unordered_map>
+
+#include "harness/base/text.hpp"
+#include "harness/model/result_json.hpp"
+#include "reports/evidence.hpp"
+#include "reports/pages.hpp"
+
+namespace assay {
+namespace {
+
+constexpr size_t tests_per_chunk = 64;
+
+/// Gives each distinct text a number, so that it is written once.
+class Pool {
+ public:
+  size_t add(const std::string& text) {
+    const auto [place, is_new] = numbers_.try_emplace(text, texts_.size());
+    if (is_new) texts_.push_back(text);
+    return place->second;
+  }
+  Json take() { return std::move(texts_); }
+
+ private:
+  std::unordered_map<std::string, size_t> numbers_;
+  Json texts_ = Json::array();
+};
+
+void make_printable(Json& json) {
+  if (auto* text = json.get_ptr<std::string*>()) {
+    *text = printable(*text);
+  } else if (json.is_structured()) {
+    for (Json& item : json) make_printable(item);
+  }
+}
+
+void write_script(const fs::path& folder, const std::string& name, Json data) {
+  make_printable(data);
+  // In JSON a '<' stands only in a string. Escaped, it is harmless even if a tool inlines the script.
+  const std::string text = to_text(data);
+  std::string script = fmt::format("assayData(\"{}\", ", name);
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = std::min(text.find('<', start), text.size());
+    script.append(text, start, end - start).append(end < text.size() ? "\\u003c" : "");
+    start = end + 1;
+  }
+  write_file(folder / (name + ".js"), script.append(");\n"));
+}
+
+/// What reading the tests' files brought to light.
+struct Survey {
+  std::vector<char> lacks_code;
+};
+
+Json details_of(const Digest& digest, size_t at, Pool& texts, Survey& survey) {
+  static constexpr std::array roles{"source", "code", "command", "log"};
+  const ReportedTest& test = digest.tests[at];
+  Json details = *test.result;
+  Json files = Json::array();
+  for (const Exhibit& exhibit : read_exhibits(*test.run, *test.result)) {
+    Json& file = files.emplace_back();
+    file["role"] = roles.at(static_cast<size_t>(exhibit.role));
+    file["name"] = exhibit.name;
+    if (exhibit.problem.empty()) {
+      file["text"] = texts.add(exhibit.text);
+    } else {
+      file["problem"] = exhibit.problem;
+      if (exhibit.role == Exhibit::Role::code) survey.lacks_code[at] = 1;
+    }
+  }
+  details["files"] = std::move(files);
+  return details;
+}
+
+void write_chunk(const Digest& digest, size_t chunk, const fs::path& folder, Survey& survey) {
+  Pool texts;
+  Json data;
+  const size_t end = std::min(digest.tests.size(), (chunk + 1) * tests_per_chunk);
+  for (size_t at = chunk * tests_per_chunk; at < end; ++at) {
+    data["tests"].push_back(details_of(digest, at, texts, survey));
+  }
+  data["texts"] = texts.take();
+  write_script(folder, fmt::format("details-{}", chunk), std::move(data));
+}
+
+Survey write_chunks(const Digest& digest, const fs::path& folder) {
+  Survey survey{std::vector<char>(digest.tests.size())};
+  const size_t count = (digest.tests.size() + tests_per_chunk - 1) / tests_per_chunk;
+  std::vector<std::exception_ptr> errors(count);
+#pragma omp parallel for schedule(dynamic) if (count > 8)
+  for (size_t chunk = 0; chunk < count; ++chunk) {
+    try {
+      write_chunk(digest, chunk, folder, survey);
+    } catch (...) {
+      errors[chunk] = std::current_exception();
+    }
+  }
+  for (const auto& error : errors) {
+    if (error) std::rethrow_exception(error);
+  }
+  return survey;
+}
+
+int bits_of(const Kinds& kinds) {
+  int bits = 0;
+  for (const Kind kind : kinds) bits |= 1 << static_cast<int>(kind);
+  return bits;
+}
+
+/// In the order of `unpackTest` in data.js.
+Json row_of(const ReportedTest& test, Pool& words) {
+  const Result& result = *test.result;
+  const Configuration& under = result.configuration;
+  return Json::array({words.add(result.case_name), words.add(under.dtype), words.add(under.device),
+                      words.add(under.wrapper), words.add(result.family), words.add(shortfall(result)),
+                      test.column, static_cast<int>(result.verdict), result.expected ? 1 : 0,
+                      bits_of(result.failures), test.group ? static_cast<int>(*test.group) : -1,
+                      std::llround(result.seconds.total() * 1000)});
+}
+
+Json columns_of(const Digest& digest) {
+  std::vector<Seconds> spent(digest.columns.size());
+  for (const ReportedTest& test : digest.tests) {
+    const Seconds& seconds = test.result->seconds;
+    Seconds& sum = spent[test.column];
+    sum = {sum.eager + seconds.eager, sum.codegen + seconds.codegen, sum.compile + seconds.compile,
+           sum.run + seconds.run};
+  }
+  const std::vector<std::string> pages = page_names(digest);
+  Json columns = Json::array();
+  for (size_t at = 0; at < pages.size(); ++at) {
+    const Column& column = digest.columns[at];
+    Json& json = columns.emplace_back();
+    json["label"] = column.label;
+    json["page"] = pages[at];
+    json["torch"] = column.torch;
+    json["compiler"] = column.info.compiler;
+    json["version"] = column.info.version;
+    json["isa"] = column.info.isa;
+    json["flags"] = shell_join(column.info.flags);
+    json["seconds"] = Json::array({spent[at].eager, spent[at].codegen, spent[at].compile, spent[at].run});
+  }
+  return columns;
+}
+
+Json causes_of(const Digest& digest) {
+  Json causes = Json::array();
+  for (const Group& group : digest.groups) {
+    Json& json = causes.emplace_back();
+    json["origin"] = static_cast<int>(group.cause.origin);
+    json["kind"] = group.cause.kind ? name_of(*group.cause.kind) : "";
+    json["title"] = group.cause.title;
+  }
+  return causes;
+}
+
+Json describe(const StoredRun& run) {
+  Json json = run.info;
+  json["command"] = shell_join(run.info.command);
+  json["seed"] = std::to_string(run.info.seed);  // JavaScript's numbers have 53 bits.
+  return json;
+}
+
+Json index_of(const Digest& digest, const Survey& survey) {
+  Json index;
+  index["headline"] = headline(digest);
+  index["gaps"] = digest.gaps;
+  index["notes"] = digest.notes;
+  if (const auto lost = std::ranges::count(survey.lacks_code, 1); lost > 0) {
+    index["notes"].push_back(fmt::format("The emitted code of {} was deleted or is missing from this report.",
+                                         count_of(lost, "test")));
+  }
+  index["runs"] = Json::array();
+  for (const StoredRun& run : digest.runs) index["runs"].push_back(describe(run));
+  if (digest.baseline) index["baseline"] = describe(*digest.baseline);
+  index["verdicts"] = verdict_names();
+  index["kinds"] = kind_names();
+  index["origins"] = {heading_of(Origin::pytorch), heading_of(Origin::setup), heading_of(Origin::table)};
+  index["columns"] = columns_of(digest);
+  index["causes"] = causes_of(digest);
+  index["testsPerChunk"] = tests_per_chunk;
+  Pool words;
+  Json rows = Json::array();
+  for (const ReportedTest& test : digest.tests) rows.push_back(row_of(test, words));
+  index["tests"] = std::move(rows);
+  index["words"] = words.take();
+  return index;
+}
+
+}  // namespace
+
+void write_page_data(const Digest& digest, const fs::path& folder) {
+  make_folder(folder);
+  write_script(folder, "index", index_of(digest, write_chunks(digest, folder)));
+}
+
+}  // namespace assay
