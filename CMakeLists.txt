@@ -37,7 +37,7 @@ if(ASSAY_BUILD_CORE)
   assay_library(harness/compile USES toolchain)
   assay_library(harness/collect USES model)
   assay_library(harness/run USES check table compile collect)
-  assay_library(reports USES check table)
+  add_subdirectory(reports)
   add_subdirectory(runner)
 
   if(BUILD_TESTING)

@@ -48,7 +48,8 @@ void gather_tests(Digest& digest) {
 }
 
 void label_columns(std::vector<Column>& columns) {
-  if (std::ranges::all_of(columns, [&](const Column& column) { return column.torch == columns[0].torch; })) return;
+  if (std::ranges::all_of(columns, [&](const Column& column) { return column.torch == columns[0].torch; }))
+    return;
   for (Column& column : columns) {
     if (!column.torch.empty()) column.label += " torch-" + column.torch;
   }
@@ -71,8 +72,9 @@ void count_and_group(Digest& digest) {
 
 std::string gap_in(const StoredRun& run) {
   const size_t found = run.results.size();
-  const std::string share = run.info.planned > found ? fmt::format("{} of {} results", found, run.info.planned)
-                                                     : count_of(found, "result");
+  const std::string share = run.info.planned > found
+                                ? fmt::format("{} of {} results", found, run.info.planned)
+                                : count_of(found, "result");
   if (run.info.state == "interrupted") return fmt::format("was interrupted, and has {}.", share);
   if (run.info.state == "running") return fmt::format("was killed or is still going, and has {}.", share);
   if (run.info.planned > found) return fmt::format("is partial: it has {}.", share);
@@ -94,10 +96,12 @@ void note_gaps(Digest& digest) {
   for (const StoredRun& run : digest.runs) {
     const std::string gap = gap_in(run);
     if (gap.empty()) continue;
-    digest.gaps.push_back(digest.runs.size() == 1 ? "The run " + gap
-                                                  : fmt::format("The run in {} {}", display_path(run.folder), gap));
+    digest.gaps.push_back(digest.runs.size() == 1
+                              ? "The run " + gap
+                              : fmt::format("The run in {} {}", display_path(run.folder), gap));
   }
-  if (digest.tests.empty() && digest.gaps.empty()) digest.gaps.emplace_back("The run is empty: no test ended.");
+  if (digest.tests.empty() && digest.gaps.empty())
+    digest.gaps.emplace_back("The run is empty: no test ended.");
   if (const std::string gap = digest.baseline ? gap_in(*digest.baseline) : ""; !gap.empty()) {
     digest.notes.push_back("The baseline " + gap);
   }

@@ -24,18 +24,20 @@ struct Suite {
 std::string explanation(const Result& result) {
   std::string text;
   for (const Finding& finding : result.findings) {
-    text += fmt::format("{}{}: {}\n", name_of(finding.kind), finding.size.empty() ? "" : " at " + finding.size,
-                        finding.message);
+    text += fmt::format("{}{}: {}\n", name_of(finding.kind),
+                        finding.size.empty() ? "" : " at " + finding.size, finding.message);
     if (finding.detail.empty()) continue;
     text += finding.detail.substr(0, max_detail_size);
     text += finding.detail.size() > max_detail_size ? "\n[cut here; the HTML report has the rest]\n" : "\n";
   }
-  if (const auto& entry = result.entry) text += fmt::format("{}:{}: {}\n", entry->file, entry->line, entry->text);
+  if (const auto& entry = result.entry)
+    text += fmt::format("{}:{}: {}\n", entry->file, entry->line, entry->text);
   if (!result.rerun.empty()) text += fmt::format("Rerun: {}\n", result.rerun);
   return text;
 }
 
-std::string element(std::string_view tag, std::string_view type, std::string_view message, std::string_view text) {
+std::string element(std::string_view tag, std::string_view type, std::string_view message,
+                    std::string_view text) {
   return fmt::format("      <{0} type=\"{1}\" message=\"{2}\">{3}</{0}>\n", tag, type, escape_markup(message),
                      escape_markup(text));
 }
@@ -60,10 +62,12 @@ std::string outcome(const Digest& digest, const ReportedTest& test, Suite& suite
   ++suite.skipped;
   if (result.verdict == Verdict::skip) return element("skipped", verdict, result.skip_reason, "");
   const std::string reason = result.entry && !result.entry->reason.empty() ? ": " + result.entry->reason : "";
-  return element("skipped", verdict, fmt::format("{} {}{}", verdict, join_kinds(result.failures), reason), "");
+  return element("skipped", verdict, fmt::format("{} {}{}", verdict, join_kinds(result.failures), reason),
+                 "");
 }
 
-void add_case(Suite& suite, std::string_view group, std::string_view name, double seconds, std::string_view inside) {
+void add_case(Suite& suite, std::string_view group, std::string_view name, double seconds,
+              std::string_view inside) {
   ++suite.tests;
   suite.seconds += seconds;
   suite.body += fmt::format(R"(    <testcase classname="{}" name="{}" time="{:.3f}")", escape_markup(group),
@@ -83,7 +87,8 @@ void add_test(const Digest& digest, const ReportedTest& test, Suite& suite) {
 std::string properties(const Column& column) {
   std::string text;
   const auto add = [&](std::string_view name, std::string_view value) {
-    if (!value.empty()) text += fmt::format("      <property name=\"{}\" value=\"{}\"/>\n", name, escape_markup(value));
+    if (!value.empty())
+      text += fmt::format("      <property name=\"{}\" value=\"{}\"/>\n", name, escape_markup(value));
   };
   add("torch", column.torch);
   add("compiler", column.info.version);
@@ -110,14 +115,16 @@ std::string junit_xml(const Digest& digest) {
     all.errors += suite.errors;
     all.seconds += suite.seconds;
     all.body += fmt::format(
-        "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" time=\"{:.3f}\">\n"
+        "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" "
+        "time=\"{:.3f}\">\n"
         "{}  </testsuite>\n",
         escape_markup(suite.name), suite.tests, suite.failures, suite.errors, suite.skipped, suite.seconds,
         suite.body);
   }
   return fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-      "<testsuites name=\"assay\" tests=\"{}\" failures=\"{}\" errors=\"{}\" time=\"{:.3f}\">\n{}</testsuites>\n",
+      "<testsuites name=\"assay\" tests=\"{}\" failures=\"{}\" errors=\"{}\" "
+      "time=\"{:.3f}\">\n{}</testsuites>\n",
       all.tests, all.failures, all.errors, all.seconds, all.body);
 }
 

@@ -71,9 +71,10 @@ void write_pages(const Digest& digest, const fs::path& folder) {
   const std::string shell = bundle("page.html");
   const std::string verdict = headline(digest);
   const auto write_page = [&](std::string_view name, std::string_view title, std::optional<size_t> column) {
-    write_file(folder / name, fmt::format(fmt::runtime(shell), fmt::arg("page", name),
-                                          fmt::arg("title", escape_markup(title)), fmt::arg("headline", verdict),
-                                          fmt::arg("summary", escape_markup(plain_summary(digest, column)))));
+    write_file(folder / name,
+               fmt::format(fmt::runtime(shell), fmt::arg("page", name),
+                           fmt::arg("title", escape_markup(title)), fmt::arg("headline", verdict),
+                           fmt::arg("summary", escape_markup(plain_summary(digest, column)))));
   };
   write_page(overview_page, verdict, std::nullopt);
   if (digest.baseline) write_page(changes_page, "Changes", std::nullopt);

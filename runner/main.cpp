@@ -87,7 +87,10 @@ class CommandLine {
   }
 
   void add_report_command() {
-    // To come.
+    CLI::App* report = add("report", report_command, "Write HTML, JUnit XML and Markdown into OUT/report/");
+    add_arguments(report, "RESULTS", "Runs' folders or results files (default: the run in OUT)");
+    report->add_option("--baseline", options_.baseline, "An older run to compare with")->type_name("RESULTS");
+    add_out(report);
   }
 
   CLI::App* add(const char* name, Action action, const char* summary) {

@@ -26,6 +26,8 @@ size_t utf8_length(std::string_view text) {
   return length;
 }
 
+constexpr auto is_plain = [](char letter) { return (letter >= ' ' && letter <= '~') || letter == '\n'; };
+
 bool is_control(std::string_view character) {
   const auto lead = static_cast<unsigned char>(character[0]);
   if (lead == 0xc2) return static_cast<unsigned char>(character[1]) < 0xa0;
@@ -117,6 +119,11 @@ std::string printable(std::string_view text) {
   std::string clean;
   clean.reserve(text.size());
   while (!text.empty()) {
+    // Whole stretches of plain ASCII at once: a report passes all emitted code through here.
+    const size_t plain = std::ranges::find_if_not(text, is_plain) - text.begin();
+    clean += text.substr(0, plain);
+    text.remove_prefix(plain);
+    if (text.empty()) break;
     size_t length = ansi_length(text);
     if (length == 0) {
       length = utf8_length(text);

@@ -1,0 +1,89 @@
+// One file with its line numbers, loops and messages; and a diff.
+
+const maxOpenLines = 1500;
+const linesOf = (text) => text.replace(/\n$/, "").split("\n");
+
+/** Draws lines `from` to `to` that `isOpen` picks, and a button for each stretch between them. */
+function foldedLines(from, to, draw, isOpen) {
+  const parts = [];
+  for (let at = from; at < to; ) {
+    let end = at;
+    while (end < to && !isOpen(end)) end++;
+    if (end - at < 4) {
+      parts.push(draw(at++));
+      continue;
+    }
+    const start = at;
+    const onclick = (event) => {
+      const listing = event.currentTarget.closest(".listing");
+      event.currentTarget.replaceWith(...foldedLines(start, end, draw, (line) => line < start + maxOpenLines).flat());
+      listing.focus({ preventScroll: true });
+    };
+    parts.push(h("button.fold", { onclick }, h("span", `Show lines ${start + 1} to ${end}`)));
+    at = end;
+  }
+  return parts;
+}
+
+function codeLine(tone, numberText, parts, marks) {
+  return h(`div.line${tone}`, h("span.number", { "aria-hidden": "true" }, numberText), h("code", parts), marks);
+}
+
+const listingBox = (name, parts) => h("div.listing", { tabindex: 0, role: "region", "aria-label": name }, parts);
+
+function loopMark(loop) {
+  const tone = { symbolic: "good", static: "warn" }[loop.class] ?? "info";
+  return h(`span.tag.loop.${tone}`, { title: `Bound: ${loop.bound ?? ""}` }, loop.class);
+}
+
+function diagnosticLine({ level, text, column }) {
+  return h(level === "note" || level === "warning" ? "div.diagnostic.mild" : "div.diagnostic",
+    h("strong", level, column > 0 && `, column ${column}`, ": "), text);
+}
+
+/** Emitted code opens with imports and ends with a benchmark; the kernels and their calls lie between. */
+function interestingRange(file, lines) {
+  if (file.role === "log") return [lines.length - maxOpenLines, lines.length];
+  if (file.role !== "code") return [0, maxOpenLines];
+  const first = Math.max(0, lines.findIndex((line) => /= async_compile\.\w+\(|^\s*def call\(|^cpp_wrapper_src/.test(line)));
+  const last = lines.findLastIndex((line) => /^def (get_args|benchmark_compiled_module)\(/.test(line));
+  const args = lines.findIndex((line, at) => at > first && line.startsWith("def get_args("));
+  return [first, Math.min(args >= 0 ? args : last > first ? last : lines.length, first + maxOpenLines)];
+}
+
+/** `wanted` is a line to show and mark. The line to scroll to gets the class "spot". */
+function listing(file, details, wanted) {
+  const lines = linesOf(file.text);
+  const languages = languagesOf(file.name, lines);
+  const isLoopOf = (loop) => (loop.file ?? details.code?.[0]) === file.name;
+  const loops = groupBy(details.loops.filter(isLoopOf), (loop) => loop.line);
+  const diagnostics = groupBy(diagnosticsIn(file.name, details.findings), (item) => item.line);
+  const isGrave = (line) => diagnostics.get(line)?.some(({ level }) => level !== "note" && level !== "warning");
+  const marked = [wanted, ...diagnostics.keys()].filter(Boolean);
+  const spot = wanted ?? marked.find(isGrave) ?? marked[0] ?? [...loops.keys()][0];
+  const draw = (at) => {
+    const line = at + 1;
+    const tone = (isGrave(line) ? ".faulty" : "") + (line === wanted ? ".wanted" : "") + (line === spot ? ".spot" : "");
+    return [
+      codeLine(tone, line, highlight(lines[at], languages[at]), loops.get(line)?.map(loopMark)),
+      ...(diagnostics.get(line) ?? []).map(diagnosticLine),
+    ];
+  };
+  const [first, last] = interestingRange(file, lines);
+  const isOpen = (at) => (at >= first && at < last) || marked.some((line) => Math.abs(line - 1 - at) <= 8);
+  return listingBox(file.name, foldedLines(0, lines.length, draw, isOpen));
+}
+
+/** `file.text` is a unified diff. */
+function diffListing(file) {
+  const lines = linesOf(file.text);
+  const draw = (at) => {
+    const [sign, text] = [lines[at][0], lines[at].slice(1)];
+    if (sign === "@" || /^(---|\+\+\+) /.test(lines[at])) return codeLine(".hunk", "", lines[at]);
+    const language = /[;{}]\s*$|^\s*(for\(|if\(|#pragma|#include|extern )/.test(text) ? "cpp" : "python";
+    const line = codeLine({ "+": ".added", "-": ".removed" }[sign] ?? "", sign, highlight(text, language));
+    line.firstChild.removeAttribute("aria-hidden");
+    return line;
+  };
+  return listingBox(file.name, foldedLines(0, lines.length, draw, (at) => at < maxOpenLines));
+}
