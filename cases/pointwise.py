@@ -1,6 +1,7 @@
 """Element-wise operators on floating-point tensors, alone and fused."""
 
 import torch
+import torch.ao.quantization.fx._decomposed  # registers quantized_decomposed
 import torch.nn.functional as F
 from _inputs import non_finite, normal, quarters, sample, uniform
 
@@ -180,4 +181,6 @@ def foreach_arithmetic(a, b, c, d):
 
 @case(normal("n m"))
 def quantize_round_trip(x):
-    return torch.fake_quantize_per_tensor_affine(x, 0.125, 3, -20, 20) * 2
+    quantized = torch.ops.quantized_decomposed
+    grid = (0.125, 3, -20, 20, torch.int8)
+    return quantized.dequantize_per_tensor(quantized.quantize_per_tensor(x, *grid), *grid)

@@ -29,8 +29,13 @@ def avg_pool3d(x):
 
 
 @case(distinct("2 3 n"))
-def pool1d(x):
-    return F.avg_pool1d(x, 4, 2), F.max_pool1d(x, 4, 2), F.lp_pool1d(x, 2, 4, 2)
+def max_pool1d(x):
+    return F.max_pool1d(x, 4, 2)
+
+
+@case(normal("2 3 n"))
+def averaging_pool1d(x):
+    return F.avg_pool1d(x, 4, 2), F.lp_pool1d(x, 2, 4, 2)
 
 
 @case(distinct("2 3 n m"), layouts=("given", "channels_last"))

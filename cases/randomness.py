@@ -19,9 +19,10 @@ def randn_like_empty(x):
     return torch.randn_like(x)
 
 
-@case(normal("n m"))
+@case(normal("n 7"))
 def randn_generator(x):
-    return x + torch.randn(x.shape, generator=None, device=x.device)
+    """Naming a generator, even None, picks an overload that takes no symbolic size."""
+    return x + torch.randn(7, generator=None, device=x.device)
 
 
 @case(normal("n m"))

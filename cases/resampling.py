@@ -11,14 +11,14 @@ def interpolation_case(name, shape, sizes=(19, 37, 66), layouts=("given",), **op
     case(normal(shape), name=name, sizes=sizes, layouts=layouts)(lambda x: F.interpolate(x, **options))
 
 
-interpolation_case("upsample_nearest1d", "2 3 n", scale_factor=4)
-interpolation_case("upsample_nearest2d", "2 3 n m", scale_factor=2, layouts=("given", "channels_last"))
-interpolation_case("upsample_nearest3d", "1 2 n m 3", VOLUME_SIZES, scale_factor=2)
-interpolation_case("upsample_nearest_exact", "2 3 n m", scale_factor=2, mode="nearest-exact")
+interpolation_case("upsample_nearest1d", "2 3 n", scale_factor=4.0)
+interpolation_case("upsample_nearest2d", "2 3 n m", scale_factor=2.0, layouts=("given", "channels_last"))
+interpolation_case("upsample_nearest3d", "1 2 n m 3", VOLUME_SIZES, scale_factor=2.0)
+interpolation_case("upsample_nearest_exact", "2 3 n m", scale_factor=2.0, mode="nearest-exact")
 interpolation_case("downsample_nearest_to_size", "2 3 n m", size=(8, 16))
-interpolation_case("upsample_bilinear", "2 3 n m", scale_factor=2, mode="bilinear")
+interpolation_case("upsample_bilinear", "2 3 n m", scale_factor=2.0, mode="bilinear")
 interpolation_case("resize_bilinear_aligned", "2 3 n m", size=(9, 17), mode="bilinear", align_corners=True)
-interpolation_case("upsample_bicubic", "n 2 5 6", scale_factor=2, mode="bicubic")
+interpolation_case("upsample_bicubic", "n 2 5 6", scale_factor=2.0, mode="bicubic")
 
 
 @case(normal("n 3 5 6"), backward=True)

@@ -29,7 +29,7 @@ def sort_transpose(x):
 
 @case(distinct("n m"))
 def argsort_then_gather(x):
-    return x.take_along_dim(x.argsort(1), 1)
+    return x.gather(1, x.argsort(1))
 
 
 @case(distinct("n m"))
