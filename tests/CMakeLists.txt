@@ -27,3 +27,9 @@ foreach(file IN LISTS e2e_files)
   set_tests_properties(${name} PROPERTIES LABELS e2e SKIP_RETURN_CODE 77 TIMEOUT 1200
                                           ENVIRONMENT "ASSAY_BINARY=$<TARGET_FILE:assay>")
 endforeach()
+
+foreach(check clang-format clang-tidy ruff-check ruff-format mypy shellcheck)
+  add_test(NAME lint.${check} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/lint" ${check})
+  set_tests_properties(lint.${check} PROPERTIES LABELS lint SKIP_RETURN_CODE 77 TIMEOUT 1200
+                                                ENVIRONMENT "ASSAY_BUILD=${PROJECT_BINARY_DIR}")
+endforeach()
