@@ -140,7 +140,8 @@ class BodyReader {
       return spell(condition);
     }
     const Tokens end = condition.subspan(2);
-    const bool start_decides = !start.empty() && variables_.evaluate(end) != variables_.evaluate(condition);
+    const bool start_decides = !start.empty() && (condition[1].is_any({">", ">="}) ||
+                                                  variables_.evaluate(end) != variables_.evaluate(condition));
     return start_decides ? spell(start) + " .. " + spell(end) : spell(end);
   }
 

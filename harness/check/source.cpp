@@ -44,7 +44,9 @@ std::optional<std::string> take_log_prefix(std::string_view& line) {
 Language guess_language(std::string_view text) {
   static const Pattern cpp(R"((?m)^[ \t]*(?:#include\b|extern "C"))");
   static const Pattern python(R"((?m)^[ \t]*(?:def \w+\(|import \w|from [\w.]+ import ))");
-  return !cpp.occurs_in(text) && python.occurs_in(text) ? Language::python : Language::cpp;
+  static const Pattern likely_cpp(R"((?m);[ \t]*$|\bvoid \w+\()");
+  if (cpp.occurs_in(text)) return Language::cpp;
+  return !python.occurs_in(text) && likely_cpp.occurs_in(text) ? Language::cpp : Language::python;
 }
 
 }  // namespace

@@ -107,7 +107,7 @@ class KernelReader {
       if (!limits.empty()) end = limits[limits.size() > 1 ? 1 : 0];
     }
     const Bound bound = join(variables_.evaluate(start), variables_.evaluate(end));
-    const std::string from = bound == variables_.evaluate(end) ? "" : spell(start) + " .. ";
+    const std::string from = start.empty() || spell(start) == "0" ? "" : spell(start) + " .. ";
     loops_.push_back({.line = keyword.line, .expression = from + spell(end), .bound = bound});
     for (const Token& name : header.first(in)) {
       if (name.is_name()) variables_.assign(name.text, bound);

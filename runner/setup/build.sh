@@ -3,7 +3,8 @@
 if [[ -w $root ]]; then
     readonly builds=$root/.build/$installer
 else
-    readonly builds=$home/builds/$(digest "$root")/$installer
+    builds=$home/builds/$(digest "$root")/$installer
+    readonly builds
 fi
 readonly core_build=$builds/core
 
