@@ -179,7 +179,7 @@ class BodyReader {
     const size_t sign = find_assignment(part);
     const auto name = std::ranges::find_if(part, &Token::is_name);
     if (name == part.end()) return {};
-    if (sign == 1 && part[sign].is("=")) {
+    if (token_at(part, 1).is("=")) {
       variables_.assign(name->text, variables_.evaluate(part.subspan(sign)));
     } else if (sign < part.size() || has(part, {"++", "--"})) {
       variables_.update(name->text, variables_.evaluate(part.subspan(sign)));

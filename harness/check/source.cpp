@@ -88,8 +88,8 @@ std::vector<Section> split_sections(std::string_view graph) {
   Section section{.text = graph};
   std::optional<Language> language;
   bool autotuning = false;
-  const auto close = [&](const char* end) {
-    section.text = {section.text.data(), end};
+  const auto close = [&](std::string_view next) {
+    section.text = {section.text.begin(), next.begin()};
     section.language = language ? *language : guess_language(section.text);
     section.autotuning = autotuning;
     sections.push_back(section);
@@ -101,7 +101,7 @@ std::vector<Section> split_sections(std::string_view graph) {
     if (!contains(line, "'''") && !contains(line, R"(""")")) continue;
     const auto opening = kernel_opening.find<3>(line);
     if (!opening && !fence.occurs_in(line)) continue;
-    close(line.data());
+    close(line);
     if (line.starts_with(R"(""")")) autotuning = false;
     section = {.text = graph, .first_line = next_line};
     language.reset();
@@ -110,7 +110,7 @@ std::vector<Section> split_sections(std::string_view graph) {
       language = (*opening)[2].starts_with("cpp") ? Language::cpp : Language::python;
     }
   }
-  close(graph.data());
+  close(graph);
   return sections;
 }
 

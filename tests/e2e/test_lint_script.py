@@ -73,7 +73,7 @@ def test_a_planted_fault_fails(lint, check, files, finding):
 
 def test_a_private_name_in_two_files_is_no_fault(lint):
     done = lint(
-        "clang-tidy", {name: "static int own() { return 1; }\nint (*const own_address)() = own;\n" for name in SOURCES}
+        "clang-tidy", dict.fromkeys(SOURCES, "static int own() { return 1; }\nint (*const own_address)() = own;\n")
     )
     assert (done.returncode, done.stdout) == (0, "clang-tidy: clean\n")
 
