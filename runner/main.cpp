@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/base/error.hpp"
+#include "harness/base/interrupt.hpp"
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
 #include "harness/model/vocabulary.hpp"
@@ -72,7 +73,27 @@ class CommandLine {
   }
 
   void add_running_commands() {
-    // To come.
+    CLI::App* run = add("run", run_command, "Run cases through Inductor, and judge them");
+    add_selection(run);
+    add_tables(run);
+    add_out(run);
+    run->add_flag("--no-cache", options_.no_cache, "Reuse no compiled kernel; precompiled headers stay");
+    run->add_flag("--no-batch", options_.no_batch,
+                  "Give each test a worker, and each kernel a file, of its own");
+    run->add_option("-j,--jobs", options_.jobs, "Processes at a time (default: what cores and memory allow)")
+        ->check(CLI::Range(1, 1024).description(""))
+        ->type_name("N");
+    run->add_option("--timeout", options_.timeout,
+                    "For a test's codegen, and again for its run (default: 120)")
+        ->check(CLI::Range(0.01, 1e7).description(""))
+        ->type_name("SECONDS");
+    run->add_option("--seed", options_.seed, "Seeds the inputs (default: 0)")->type_name("N");
+
+    CLI::App* list = add("list", list_command, "Print one test a line");
+    add_selection(list);
+    list->add_flag("--json", options_.json, "Print a JSON object a line");
+
+    add("toolchains", toolchains_command, "Print the toolchains, and what an absent one needs");
   }
 
   void add_check_command() {
@@ -162,6 +183,8 @@ class CommandLine {
 int main(int argc, char** argv) {
   try {
     return assay::CommandLine().run(argc, argv);
+  } catch (const assay::Interrupted&) {
+    return assay::interrupted_status;
   } catch (const assay::Error& error) {
     assay::print_error(error.what(), error.mend());
   } catch (const std::exception& error) {

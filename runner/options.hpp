@@ -15,7 +15,7 @@ struct Options {
   std::vector<std::string> arguments;  ///< the paths, results or name that follow the command
 
   std::string keywords;
-  std::string device = "cpu";
+  std::string device;  ///< empty unless it was given
   std::vector<std::string> dtypes;
   std::vector<std::string> toolchains;
   std::string suite;

@@ -122,7 +122,7 @@ struct Result {
   Seconds seconds;
 
   /// The test's folder, relative to the run's. It holds case.py (the case's source), the files of
-  /// `code`, compile.sh and log.txt, each only if there was something to write.
+  /// `code`, compile-TOOLCHAIN.sh and log-TOOLCHAIN.txt, each only if there was something to write.
   std::string folder;
   std::vector<std::string> code;  ///< each graph as Inductor emitted it, with its kernels inside
 

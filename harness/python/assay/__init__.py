@@ -1,5 +1,16 @@
 """Cases for assay, the conformance harness for TorchInductor. See docs/cases.md."""
 
-from assay.definition import Case, case
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from assay.definition import Case, case
 
 __all__ = ["Case", "case"]
+
+
+def __getattr__(name: str) -> Any:
+    # Deferred, so that the parts that need no PyTorch do not wait for its import.
+    if name in __all__:
+        return getattr(importlib.import_module("assay.definition"), name)
+    raise AttributeError(f"module 'assay' has no attribute {name!r}")

@@ -1,0 +1,123 @@
+#include "harness/collect/collection.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "harness/base/file_stamps.hpp"
+#include "harness/base/hash.hpp"
+#include "harness/base/text.hpp"
+
+namespace assay {
+namespace {
+
+std::vector<fs::path> files_below(const fs::path& folder) {
+  std::vector<fs::path> files;
+  for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::recursive_directory_iterator();
+       ++entry) {
+    const std::string name = entry->path().filename().string();
+    if (name.starts_with('_') || name.starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (to_lower(name).ends_with(".py") && entry->is_regular_file()) {
+      files.push_back(entry->path());
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+/// What importing a file found, kept so that `assay list` need not import PyTorch.
+class Listing {
+ public:
+  Listing(const fs::path& file, const CollectOptions& options)
+      : path_(options.cache / "listings" /
+              hash_of({file.string(), options.device, Host::program().string()})) {}
+
+  std::optional<Json> read() const {
+    if (!fs::exists(path_)) return std::nullopt;
+    Json found = parse_json(read_file(path_));
+    if (!found.is_object() || found.value("stamp", "") != stamp(found)) return std::nullopt;
+    return found;
+  }
+
+  void write(Json found) const {
+    found["stamp"] = stamp(found);
+    write_file(path_, to_text(found));
+  }
+
+ private:
+  static std::string stamp(const Json& found) {
+    auto files = found.value("depends", std::vector<std::string>());
+    files.push_back(Host::program());
+    return stamp_of(files);
+  }
+
+  fs::path path_;
+};
+
+Json import_file(Host& host, const fs::path& file, const CollectOptions& options) {
+  host.import_pytorch(options.device, options.cache);
+  const auto worker = host.fork();
+  auto reply =
+      worker->call("assay.loading:collect", {{"file", file}}, std::max(options.timeout, least_time_to_load));
+  if (const auto* death = std::get_if<Death>(&reply)) {
+    return {{"error", "the worker " + death->cause}, {"detail", worker->take_output()}};
+  }
+  return std::get<Json>(reply);
+}
+
+void add_tests(const fs::path& file, const Json& found, std::vector<Test>& tests) {
+  for (const Json& test : found.value("tests", Json::array())) {
+    tests.push_back({.case_name = test["case"], .dtype = test["dtype"], .file = file, .line = test["line"]});
+  }
+  if (found.contains("tests")) return;
+  Test& whole =
+      tests.emplace_back(Test{.case_name = file.stem(), .dtype = "float32", .file = file, .line = 1});
+  whole.skip_reason = found.value("skip", "");
+  if (found.contains("error")) {
+    whole.load_failure = {.kind = Kind::case_error,
+                          .message = fmt::format("{} does not load: {}", file.filename().string(),
+                                                 found["error"].get<std::string>()),
+                          .detail = found["detail"]};
+  }
+}
+
+}  // namespace
+
+std::vector<fs::path> case_files(std::span<const fs::path> paths) {
+  std::vector<fs::path> files;
+  std::set<fs::path> seen;
+  for (const auto& given : paths) {
+    if (!fs::exists(given)) {
+      throw Error(fmt::format("there is no file or folder {}", given.string()),
+                  "Name case files or folders. To pick cases by name, use -k.");
+    }
+    const fs::path path = fs::absolute(given).lexically_normal();
+    if (!fs::is_directory(path) && to_lower(path.extension().string()) != ".py") {
+      throw Error(fmt::format("{} is not a Python file", given.string()),
+                  "Cases are in files that end in .py.");
+    }
+    for (const auto& file : fs::is_directory(path) ? files_below(path) : std::vector{path}) {
+      if (seen.insert(fs::canonical(file)).second) files.push_back(file);
+    }
+  }
+  return files;
+}
+
+std::vector<Test> collect_tests(Host& host, std::span<const fs::path> files, const CollectOptions& options) {
+  std::vector<Test> tests;
+  for (const auto& file : files) {
+    const Listing listing(file, options);
+    std::optional<Json> found = options.trust_listings ? listing.read() : std::nullopt;
+    if (!found) {
+      found = import_file(host, file, options);
+      // What made a file fail or skip may be mended without a change to any file that it imports.
+      if (found->contains("tests")) listing.write(*found);
+    }
+    add_tests(file, *found, tests);
+  }
+  return tests;
+}
+
+}  // namespace assay

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "harness/collect/host.hpp"
+#include "harness/collect/test.hpp"
+
+namespace assay {
+
+/// The files that paths name, in order and once each. A folder gives the .py files below it, less
+/// those in or under a name that starts with "_" or ".".
+std::vector<fs::path> case_files(std::span<const fs::path> paths);
+
+/// A low --timeout is meant for tests, while an import of PyTorch's test utilities takes many seconds.
+constexpr Duration least_time_to_load{20};
+
+struct CollectOptions {
+  std::string device;
+  fs::path cache;
+  Duration timeout;
+  /// Whether an earlier listing may stand in for a file, while neither it nor its imports have changed.
+  bool trust_listings = false;
+};
+
+/// Imports each file in a worker of its own, and returns its tests.
+std::vector<Test> collect_tests(Host& host, std::span<const fs::path> files, const CollectOptions& options);
+
+}  // namespace assay

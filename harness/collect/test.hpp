@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "harness/base/files.hpp"
+#include "harness/model/result.hpp"
+
+namespace assay {
+
+/// A case at one dtype, as collected. A file that does not load, or that skips itself, stands as
+/// one test under its own name.
+struct Test {
+  std::string case_name;
+  std::string dtype;
+  fs::path file;
+  int line = 0;
+  std::optional<Finding> load_failure;
+  std::string skip_reason;
+
+  std::string family() const { return file.stem().string(); }
+};
+
+}  // namespace assay

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "harness/compile/recipe.hpp"
+
+namespace assay {
+
+/// A recipe's includes, precompiled in the cache.
+struct PrecompiledHeader {
+  fs::path header;          ///< for -include
+  std::string fingerprint;  ///< of the recipe and the contents of every header; empty if they do not compile
+  std::string output;       ///< the compiler's, if they do not
+};
+
+/// The one in the cache, made anew if it is damaged or any header has changed. Safe between runs.
+PrecompiledHeader precompile(const Recipe& recipe, const fs::path& cache);
+
+/// The files that a compiler's -MD output lists.
+std::vector<std::string> parse_depends(std::string_view makefile);
+
+}  // namespace assay

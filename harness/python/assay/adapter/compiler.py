@@ -1,0 +1,92 @@
+"""Dynamo and Inductor as a caller sees them: settings, recompilations and errors."""
+
+import contextlib
+import itertools
+import re
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import torch
+
+from assay.adapter.lookup import private
+
+_serial = itertools.count()
+
+
+class Compiled:
+    """`torch.compile` of a subject, which shares nothing with other compilations of that subject."""
+
+    def __init__(self, subject: Callable[..., Any], options: Mapping[str, Any]) -> None:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            return subject(*args, **kwargs)
+
+        # Dynamo keeps graphs on the code object, and what it learned of sizes under the code's name.
+        self._code = call.__code__ = call.__code__.replace(co_name=f"call_{next(_serial)}")
+        self.call: Callable[..., Any] = torch.compile(call, **options)
+
+    def failed_guards(self) -> list[str]:
+        """A reason for each earlier graph that a call could not use."""
+        reasons = private("torch._dynamo.utils:guard_failures").get(self._code, [])
+        return [re.sub(r"^\d+/\d+: ", "", str(reason)) for reason in reasons]
+
+
+@contextlib.contextmanager
+def patched(settings: Mapping[str, Any]) -> Iterator[None]:
+    """Patches Inductor's settings, and Dynamo's for the names that start with `dynamo.`."""
+    dynamo = {name.removeprefix("dynamo."): value for name, value in settings.items() if name.startswith("dynamo.")}
+    inductor = {name: value for name, value in settings.items() if not name.startswith("dynamo.")}
+    with private("torch._inductor.config").patch(inductor), private("torch._dynamo.config").patch(dynamo):
+        yield
+
+
+def setting(name: str) -> Any:
+    return private(f"torch._inductor.config:{name}")
+
+
+def setting_names() -> list[str]:
+    return [
+        *private("torch._inductor.config")._config,
+        *(f"dynamo.{n}" for n in private("torch._dynamo.config")._config),
+    ]
+
+
+def settings_snapshot() -> list[Any]:
+    modules = (private("torch._inductor.config"), private("torch._dynamo.config"))
+    return [_override(entry) for module in modules for entry in module._config.values()]
+
+
+def _override(entry: Any) -> Any:
+    override = entry.user_override
+    return override.get() if type(override).__name__ == "ContextVar" else override
+
+
+def registries() -> list[Mapping[Any, Any]]:
+    """The tables through which a case could change how later cases compile."""
+    return [
+        private("torch._inductor.lowering:lowerings"),
+        private("torch._inductor.decomposition:decompositions"),
+        vars(private("torch._inductor.codegen.cpp:CppOverrides")),
+        vars(private("torch._inductor.codegen.cpp:CppVecOverrides")),
+    ]
+
+
+def is_codegen_error(error: BaseException) -> bool:
+    """Whether Dynamo or Inductor raised it, rather than the code that they made."""
+    if isinstance(error, private("torch._dynamo.exc:TorchDynamoException")):
+        return True
+    # A backward graph is compiled at its first use, and some versions wrap no error from there.
+    compiling = {"compile_fx_inner", "_compile_fx_inner", "compile_inner"}
+    return any(frame.f_code.co_name in compiling for frame, _ in traceback.walk_tb(error.__traceback__))
+
+
+def is_traced_error(error: BaseException, eager: BaseException) -> bool:
+    """Whether tracing met the error that eager gave, and so refused the call before any code was made."""
+    if isinstance(error, private("torch._dynamo.exc:TorchRuntimeError")):
+        return True
+    return isinstance(error, private("torch._dynamo.exc:Unsupported")) and repr(eager)[:60] in str(error)
+
+
+def reset() -> None:
+    private("torch._dynamo:reset")()
+    private("torch._inductor.metrics:reset")()

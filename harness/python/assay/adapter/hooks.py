@@ -1,0 +1,41 @@
+"""Lets the real code generator run, and takes over where it hands its output to a compiler."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from assay.adapter.lookup import private, replace
+
+GraphListener = Callable[[str], None]
+KernelLoader = Callable[[Sequence[str], str], Callable[..., None]]
+
+_graph_listener: GraphListener
+_kernel_loader: KernelLoader
+
+
+def install() -> None:
+    # On a hit in either cache, no code would be generated.
+    replace("torch._inductor.config", "fx_graph_cache", False)
+    replace("torch._functorch.config", "enable_autograd_cache", False)
+    # Inductor's probes fall back to scalar code in silence. assay proves each toolchain itself.
+    replace("torch._inductor.config:cpp", "vec_isa_ok", True)
+    # Fixed, so that every machine gets the same kernels; and above 1, so that some are parallel.
+    replace("torch._inductor.config:cpp", "threads", 2)
+    replace("torch._dynamo.config", "cache_size_limit", 256)
+    replace("torch._dynamo.config", "suppress_errors", False)
+    replace("torch._inductor.graph:GraphLowering", "save_output_code", staticmethod(_on_graph))
+    replace("torch._inductor.async_compile:AsyncCompile", "cpp_pybinding", _load_kernel)
+    private("torch._dynamo.utils:guard_failures")
+
+
+def listen(on_graph: GraphListener, load_kernel: KernelLoader) -> None:
+    """`on_graph` gets each graph's code. `load_kernel` gets a C++ kernel's argument types and source."""
+    global _graph_listener, _kernel_loader
+    _graph_listener, _kernel_loader = on_graph, load_kernel
+
+
+def _on_graph(code: str) -> None:
+    _graph_listener(code)
+
+
+def _load_kernel(_self: Any, argtypes: Sequence[str], source_code: str) -> Callable[..., None]:
+    return _kernel_loader(argtypes, source_code)

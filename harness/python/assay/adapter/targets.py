@@ -1,0 +1,62 @@
+"""What Inductor emits for, and the flags that it would give a compiler."""
+
+import contextlib
+import inspect
+import shlex
+from collections.abc import Iterator
+from typing import Any
+from unittest import mock
+
+from assay.adapter.lookup import moved, private
+
+_BUILDER = "torch._inductor.cpp_builder"
+_ISA = "torch._inductor.cpu_vec_isa"
+_ISA_CLASSES = {"VecAMX": "amx", "VecAVX512": "avx512", "VecAVX2": "avx2", "VecNEON": "neon", "VecSVE": "sve"}
+_ISA_CLASSES |= {"VecVSX": "vsx", "VecZVECTOR": "zvector"}
+
+_known_flags: dict[tuple[str, str, str], list[str]] = {}
+
+
+def picked_isa() -> str:
+    name = type(private(f"{_ISA}:pick_vec_isa")()).__name__
+    return next((isa for prefix, isa in _ISA_CLASSES.items() if name.startswith(prefix)), "scalar")
+
+
+@contextlib.contextmanager
+def aimed_at(compiler: str, isa: str = "") -> Iterator[None]:
+    """Has Inductor emit for that compiler, and for that vector ISA if one is given."""
+    builder = private(_BUILDER)
+    with contextlib.ExitStack() as patches:
+        patches.enter_context(mock.patch.object(builder, "get_cpp_compiler", lambda: compiler))
+        for question in ("is_gcc", "is_clang"):  # Cached, for whichever compiler came first.
+            uncached = inspect.unwrap(private(f"{_BUILDER}:{question}"))
+            patches.enter_context(mock.patch.object(builder, question, uncached))
+        if isa:
+            chosen = [private(f"{_ISA}:{name}")() for name, known in _ISA_CLASSES.items() if known == isa]
+            patches.enter_context(mock.patch.object(private(_ISA), "valid_vec_isa_list", lambda: chosen))
+        yield
+
+
+def kernel_flags(compiler: str) -> list[str]:
+    """Inductor's command line for a kernel under the current settings, less the compiler and the files."""
+    isa = private(f"{_ISA}:pick_vec_isa")()
+    config = private("torch._inductor.config")
+    settings = [getattr(config, name) for name in config._config if name.startswith(("cpp.", "aot_inductor.debug"))]
+    key = (compiler, str(isa), repr(settings))
+    if key not in _known_flags:
+        with aimed_at(compiler):
+            _known_flags[key] = _ask_builder(isa)
+    return _known_flags[key]
+
+
+def _ask_builder(isa: Any) -> list[str]:
+    cache = private("torch._inductor.codecache:CppPythonBindingsCodeCache")
+    options = private(f"{_BUILDER}:CppTorchDeviceOptions")(
+        **cache.cpp_compile_command_flags, device_type="cpu", vec_isa=isa
+    )
+    builder = private(f"{_BUILDER}:CppBuilder")(name="kernel", sources="kernel.cpp", BuildOption=options)
+    words = shlex.split(builder.get_command_line())
+    if "-o" not in words or "kernel.cpp" not in words:
+        raise moved("CppBuilder.get_command_line", "it names no source or no output")
+    output = words.index("-o")
+    return words[words.index("kernel.cpp") + 1 : output] + words[output + 2 :]

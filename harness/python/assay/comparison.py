@@ -1,0 +1,126 @@
+"""Compares what compiled code did with what eager did."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import assay_native
+import torch
+
+from assay.adapter import eager
+from assay.execution import Observation
+from assay.program import Program
+from assay.second_opinions import SecondOpinions
+from assay.values import as_tensor, flat_doubles, measure_excess
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    message: str
+    elements: dict[str, Any] | None = None
+    """The `mismatch` field of a finding, where values differ rather than types or shapes."""
+
+
+def compare(program: Program, actual: Observation, expected: Observation, opinions: SecondOpinions) -> list[Mismatch]:
+    if actual.keys() != expected.keys():
+        extra, missing = (", ".join(sorted(a.keys() - b.keys())) for a, b in ((actual, expected), (expected, actual)))
+        return [Mismatch(f"the results differ in structure: {extra or 'nothing'} in place of {missing or 'nothing'}")]
+    found = (_compare_value(program, name, actual[name], expected[name], opinions) for name in expected)
+    return [mismatch for mismatch in found if mismatch]
+
+
+def _compare_value(
+    program: Program, name: str, actual: Any, expected: Any, opinions: SecondOpinions
+) -> Mismatch | None:
+    if isinstance(expected, torch.Tensor) and isinstance(actual, torch.Tensor):
+        for aspect, ours, theirs in (
+            ("dtype", actual.dtype, expected.dtype),
+            ("shape", list(actual.shape), list(expected.shape)),
+            ("device", actual.device, expected.device),
+        ):
+            if ours != theirs:
+                return Mismatch(f"{name} has {aspect} {ours}, but eager gives {theirs}")
+        return _compare_elements(program, name, actual, expected, opinions)
+    if type(actual) is not type(expected):
+        return Mismatch(f"{name} is of type {type(actual).__name__}, but eager gives {type(expected).__name__}")
+    if isinstance(expected, float | complex):
+        return _compare_elements(program, name, as_tensor(actual), as_tensor(expected), opinions)
+    if hasattr(expected, "__array__"):
+        return _compare_value(program, name, torch.as_tensor(actual), torch.as_tensor(expected), opinions)
+    if hasattr(expected, "__dict__") and not callable(expected):
+        # A dataclass or the like, whose own `==` is identity or fails on tensors.
+        fields = [dict(eager.named_leaves(vars(value))) for value in (actual, expected)]
+        named = [{f"{name}{path}": leaf for path, leaf in leaves.items()} for leaves in fields]
+        return next(iter(compare(program, named[0], named[1], opinions)), None)
+    return None if actual == expected else Mismatch(f"{name} is {actual!r}, but eager gives {expected!r}")
+
+
+def _compare_elements(
+    program: Program, name: str, actual: torch.Tensor, expected: torch.Tensor, opinions: SecondOpinions
+) -> Mismatch | None:
+    rtol, atol = _tolerances(program, expected.dtype)
+    excess = measure_excess(actual, expected, rtol, atol)
+    if excess is None:
+        return None
+    if (draws := opinions.random_draws(name)) is not None:
+        return _compare_range(name, flat_doubles(actual), draws)
+    excess.masked_fill_(opinions.excuses(name, actual, expected, excess > 0, rtol, atol), 0)
+    if not (count := int(excess.count_nonzero())):
+        return None
+    ours, theirs = (values.to_dense().reshape(-1) for values in (actual, expected))
+    worst = [
+        {"index": _unravel(at, expected.shape), "expected": _spell(theirs[at]), "actual": _spell(ours[at])}
+        for at in excess.topk(min(count, 5)).indices.tolist()
+    ]
+    columns = expected.shape[-1] if expected.dim() else 1
+    return Mismatch(
+        f"{name} differs in {count} of {excess.numel()} elements; "
+        f"at {worst[0]['index']} eager gives {worst[0]['expected']} and compiled {worst[0]['actual']}",
+        {
+            "tensor": name,
+            "shape": list(expected.shape),
+            "count": count,
+            "rtol": rtol,
+            "atol": atol,
+            "worst": worst,
+            "map": assay_native.draw_differences(excess.data_ptr(), excess.numel(), columns),
+        },
+    )
+
+
+def _compare_range(name: str, values: torch.Tensor, draws: torch.Tensor) -> Mismatch | None:
+    """Inductor has a generator of its own, so random values can only be held to eager's range."""
+    finite = draws[draws.isfinite()]
+    if not finite.numel():
+        return None
+    low, high = float(finite.min()), float(finite.max())
+    margin = (high - low) / 2
+    inside = (values >= low - margin) & (values <= high + margin)
+    if finite.numel() < draws.numel():
+        inside |= ~values.isfinite()
+    # A heavy tail puts a few values far out.
+    if (outside := int((~inside).sum())) > max(3, values.numel() // 100):
+        return Mismatch(f"{name} is random, and {outside} of its values lie far outside eager's [{low:g}, {high:g}]")
+    always_varied = bool(((draws != draws[:, :1]).sum(1) >= 20).all())
+    if always_varied and bool((values == values[0]).all()):
+        return Mismatch(f"{name} is random, but all its values are {float(values[0]):g}")
+    return None
+
+
+def _tolerances(program: Program, dtype: torch.dtype) -> tuple[float, float]:
+    if not (dtype.is_floating_point or dtype.is_complex):
+        return 0.0, 0.0
+    rtol, atol = eager.default_tolerances(dtype)
+    return rtol if program.rtol is None else program.rtol, atol if program.atol is None else program.atol
+
+
+def _unravel(position: int, shape: torch.Size) -> list[int]:
+    index: list[int] = []
+    for extent in reversed(shape):
+        position, last = divmod(position, extent)
+        index.insert(0, last)
+    return index
+
+
+def _spell(element: torch.Tensor) -> str:
+    value = element.item()
+    return f"{value:.9g}" if element.is_floating_point() and element.dtype != torch.float64 else str(value)

@@ -1,0 +1,34 @@
+"""What every kind of test comes down to: something to compile, and the calls to make."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from assay.definition import Raises
+
+
+@dataclass(frozen=True)
+class Call:
+    """Arguments on the test's device. They are copied for each use, and never change."""
+
+    size: str
+    args: tuple[Any, ...]
+    kwargs: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Program:
+    """`assay.case` explains the fields that it shares."""
+
+    subject: Callable[..., Any]
+    calls: list[Call]
+    device: str
+    seed: int
+    config: Mapping[str, Any] = field(default_factory=dict)
+    dynamic: bool = True
+    backward: bool = False
+    raises: Raises | None = None
+    rtol: float | None = None
+    atol: float | None = None
+    grad_enabled: bool = True
+    fullgraph: bool = True

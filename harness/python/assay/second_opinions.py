@@ -1,0 +1,154 @@
+"""Further eager runs that say which differences are no fault. They are made only when values differ.
+
+docs/comparison.md gives the rules.
+"""
+
+import copy
+import dataclasses
+from collections.abc import Callable
+from functools import cached_property
+
+import torch
+
+from assay import events
+from assay.adapter import compiler, eager
+from assay.execution import Observation, observe
+from assay.program import Call, Program
+from assay.tensors import copy_inputs, tensors_in
+from assay.values import as_tensor, flat_doubles, measure_excess
+
+_RANDOM_DRAWS = 16
+_DISTURBED_RUNS = 8
+# Small enough for a smooth function to be linear over it, and large enough to show in float64.
+_DISTURBANCE = 2.0**-40
+# A response above this, relative to the tensor's values, is a jump such as `floor` makes at an integer.
+_STEEPEST_SLOPE = 2.0**24
+
+
+class SecondOpinions:
+    def __init__(self, program: Program, call: Call, draws_randomly: bool) -> None:
+        self._program = program
+        self._call = call
+        self._draws_randomly = draws_randomly
+
+    def random_draws(self, name: str) -> torch.Tensor | None:
+        """A row of eager's values for each of several seeds, if they depend on the seed."""
+        if not self._draws_randomly or compiler.setting("fallback_random") or name not in self._reseeded[0]:
+            return None
+        rows = [flat_doubles(as_tensor(seen[name])) for seen in self._reseeded]
+        draws = torch.stack([row for row in rows if row.shape == rows[0].shape])
+        if torch.equal(draws.nan_to_num(), draws[:1].nan_to_num().expand_as(draws)):
+            return None
+        events.note(f"{name} is random, and was compared by shape, dtype and range")
+        return draws
+
+    def excuses(
+        self, name: str, actual: torch.Tensor, expected: torch.Tensor, differs: torch.Tensor, rtol: float, atol: float
+    ) -> torch.Tensor:
+        """Which of the elements that differ are explained by rounding or by uninitialised memory."""
+        excused = torch.zeros_like(differs)
+        for reason, explain in (
+            ("differs from eager by rounding alone, as a float64 run shows", self._rounding),
+            ("has uninitialised elements, which were not compared", self._uninitialised),
+        ):
+            explained = explain(name, actual, expected, rtol, atol) if (differs & ~excused).any() else None
+            if explained is not None and (explained & differs).any():
+                events.note(f"{name} {reason}")
+                excused |= explained
+        return excused
+
+    def _uninitialised(
+        self, name: str, actual: torch.Tensor, expected: torch.Tensor, rtol: float, atol: float
+    ) -> torch.Tensor | None:
+        zeros, threes = (_like(expected, seen, name) for seen in self._filled)
+        excess = None if zeros is None or threes is None else measure_excess(zeros, threes, 0, 0)
+        return None if excess is None else excess > 0
+
+    def _rounding(
+        self, name: str, actual: torch.Tensor, expected: torch.Tensor, rtol: float, atol: float
+    ) -> torch.Tensor | None:
+        exact = _like(expected, self._exact, name)
+        if exact is None:
+            return None
+        excess = measure_excess(actual, exact.to(expected.dtype), rtol, atol)
+        if excess is None:
+            return torch.ones(expected.numel(), dtype=torch.bool)
+        close = excess == 0
+        if not (expected.is_floating_point() or expected.is_complex()):
+            return close
+        allowed = atol + rtol * flat_doubles(exact).abs()
+        error, eager_error = (flat_doubles(values.to(exact) - exact).abs() for values in (actual, expected))
+        slack = eager_error.nan_to_num(0, 0, 0)
+        # A case that states its tolerance means it.
+        if self._program.rtol is None and self._program.atol is None:
+            slack = slack.maximum(self._sensitivity(name, exact) * self._roundoff(expected.dtype))
+        return close | (error.isfinite() & (error <= allowed + slack))
+
+    def _sensitivity(self, name: str, exact: torch.Tensor) -> torch.Tensor:
+        """How far each element moves for a unit of relative error in every input and every operation."""
+        runs = [values for seen in self._disturbed if (values := _like(exact, seen, name)) is not None]
+        if not runs:
+            return torch.zeros(exact.numel(), dtype=torch.float64)
+        slopes = torch.stack([flat_doubles(run - exact).abs() for run in runs]).nan_to_num(0, 0, 0) / _DISTURBANCE
+        scale = flat_doubles(exact).abs().nan_to_num(0, 0, 0).clamp(min=1)
+        return slopes.masked_fill(slopes > _STEEPEST_SLOPE * scale, 0).square().mean(0).sqrt()
+
+    def _roundoff(self, result: torch.dtype) -> float:
+        """The relative error to allow each operation, by the narrowest type in the call."""
+        dtypes = {result, *(tensor.dtype for tensor in tensors_in((self._call.args, self._call.kwargs)))}
+        epsilons = [torch.finfo(dtype).eps for dtype in dtypes if dtype.is_floating_point or dtype.is_complex]
+        # Sums accumulate in float32 or wider and in any order, so there the error can build up.
+        return max(epsilon * (64 if epsilon < 1e-6 else 2) for epsilon in epsilons)
+
+    @cached_property
+    def _reseeded(self) -> list[Observation]:
+        return [observe(self._program, self._call, seed_offset=1 + draw) for draw in range(_RANDOM_DRAWS)]
+
+    @cached_property
+    def _filled(self) -> list[Observation]:
+        def run(value: int) -> Observation:
+            arguments = copy_inputs((self._call.args, self._call.kwargs))
+            with eager.FillingEmpty(value):
+                return observe(self._program, self._call, arguments=arguments)
+
+        return [_if_possible(run, value) for value in (0, 3)]
+
+    @cached_property
+    def _exact(self) -> Observation:
+        return _if_possible(self._run_wide, 0)
+
+    @cached_property
+    def _disturbed(self) -> list[Observation]:
+        return [_if_possible(self._run_wide, 1 + run) for run in range(_DISTURBED_RUNS)]
+
+    def _run_wide(self, disturbance_seed: int) -> Observation:
+        """A run in float64; undisturbed for the seed 0."""
+        generator = torch.Generator().manual_seed(disturbance_seed)
+
+        def disturb(tensor: torch.Tensor) -> torch.Tensor:
+            if disturbance_seed and (tensor.is_floating_point() or tensor.is_complex()) and 0 not in tensor.stride():
+                signs = torch.randint(2, tensor.shape, generator=generator).double() * 2 - 1
+                tensor.detach().mul_(1 + _DISTURBANCE * signs.to(tensor.device))
+            return tensor
+
+        program = self._program
+        arguments = copy_inputs((self._call.args, self._call.kwargs), wide=True)
+        if isinstance(program.subject, torch.nn.Module):
+            program = dataclasses.replace(program, subject=copy.deepcopy(program.subject).double())
+        for tensor in tensors_in(arguments):
+            disturb(tensor)
+        with eager.InDoublePrecision(disturb):
+            return observe(program, self._call, arguments=arguments)
+
+
+def _if_possible(run: Callable[[int], Observation], argument: int) -> Observation:
+    """Not every subject can run in another precision or mode. Then it has no excuse to offer."""
+    try:
+        return run(argument)
+    except Exception:
+        return {}
+
+
+def _like(model: torch.Tensor, seen: Observation, name: str) -> torch.Tensor | None:
+    value = as_tensor(seen[name]) if isinstance(seen.get(name), torch.Tensor | float | complex) else None
+    return value if value is not None and value.shape == model.shape else None

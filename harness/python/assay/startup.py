@@ -1,0 +1,60 @@
+"""Makes the host a warm, single-threaded parent that is safe to fork."""
+
+import gc
+import os
+import platform
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+from assay.errors import UserError, summarise
+
+
+def import_pytorch(device: str, scratch: str) -> dict[str, str]:
+    """`scratch` is where Inductor may write."""
+    gc.disable()
+    _set_environment(device, scratch)
+    try:
+        import torch
+    except Exception as error:
+        raise UserError(
+            f"{sys.executable} cannot import PyTorch: {summarise(error)}",
+            "Install PyTorch for that Python, or unset ASSAY_PYTHON and let ./assay install one.",
+        ) from error
+    # libgomp deadlocks in a child once its parent has run a parallel region.
+    torch.set_num_threads(1)
+    import assay.loading  # noqa: F401
+
+    return {"torch": str(torch.__version__), "python": platform.python_version()}
+
+
+def warm_up(toolchains: list[dict[str, Any]]) -> dict[str, Any]:
+    """Runs the code generator once, so that no worker pays for its imports and tables.
+
+    Returns the vector ISA that Inductor picks here, and each toolchain's usual recipe.
+    """
+    from assay import probe, worker
+    from assay.adapter import hooks, targets
+
+    hooks.install()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        source = probe.warm_up(toolchains[0]["compiler"])
+    flags = {toolchain["name"]: worker.usual_flags(toolchain) for toolchain in toolchains}
+    # Frozen objects are not visited by a worker's collector, which would copy their pages.
+    gc.freeze()
+    gc.set_threshold(100_000, 20, 100)
+    gc.enable()
+    return {"isa": targets.picked_isa(), "flags": flags, "source": source}
+
+
+def _set_environment(device: str, scratch: str) -> None:
+    os.environ.update(TORCHINDUCTOR_CACHE_DIR=scratch, TORCHINDUCTOR_COMPILE_THREADS="1")
+    # Threads that spin while they wait would take the cores from other workers.
+    os.environ.update(OMP_WAIT_POLICY="passive", KMP_BLOCKTIME="0", OPENBLAS_NUM_THREADS="1")
+    if device == "cpu":
+        # With a GPU in sight, autograd starts threads and CUDA, and neither survives a fork.
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    if Path(sys.prefix, "conda-meta").is_dir():
+        os.environ["CONDA_PREFIX"] = sys.prefix  # conda's PyTorch finds its headers by it.

@@ -1,0 +1,129 @@
+"""Takes one program through eager, the code generator and the comparison."""
+
+import difflib
+
+import torch
+
+from assay import events
+from assay.adapter import compiler
+from assay.comparison import compare
+from assay.errors import CaseError, summarise
+from assay.execution import Observation, observe, seed_generators
+from assay.kernels import Loader
+from assay.program import Call, Program
+from assay.second_opinions import SecondOpinions
+
+_MISMATCHES_PER_CALL = 3
+
+
+class Trial:
+    def __init__(self, program: Program, loader: Loader) -> None:
+        """Runs eager at every size, and raises a CaseError if it does not do as the case says."""
+        _check_settings(program)
+        self._program = program
+        self._loader = loader
+        self._draws_randomly = False
+        self._expected = [self._run_eager(call) for call in program.calls]
+        self._compiled = compiler.Compiled(
+            program.subject, {"dynamic": program.dynamic, "fullgraph": program.fullgraph}
+        )
+        self._rehearsed = False
+        if program.dynamic:
+            events.send("dynamic")
+
+    def rehearse(self) -> None:
+        """Generates the code for every call, and runs no kernel."""
+        self._loader.rehearsing = True
+        try:
+            with compiler.patched(self._program.config):
+                for call in self._program.calls:
+                    # An error may come from the zeros. If it is real, `verify` meets it again.
+                    try:
+                        self._run_compiled(call)
+                    except Exception as error:
+                        if compiler.is_codegen_error(error):
+                            return
+            self._rehearsed = True
+        finally:
+            self._loader.rehearsing = False
+
+    def verify(self) -> None:
+        """Runs the compiled code at every size, and reports each way in which it differs from eager."""
+        with compiler.patched(self._program.config):
+            for call, expected in zip(self._program.calls, self._expected, strict=True):
+                try:
+                    actual = self._run_compiled(call)
+                except Exception as error:
+                    if not self._judge_error(call, error, expected):
+                        return
+                else:
+                    self._judge_values(call, actual, expected)
+
+    def _run_eager(self, call: Call) -> Observation | BaseException:
+        program = self._program
+        events.enter("eager", call.size)
+        try:
+            seen = observe(program, call)
+        except CaseError:
+            raise
+        except Exception as error:
+            if program.raises and isinstance(error, program.raises):
+                return error
+            raise CaseError(f"eager raised {summarise(error)}", call.size) from error
+        if program.raises:
+            raise CaseError("the case expects an error, but eager raised none", call.size)
+        after = _generator_states(program.device)
+        seed_generators(program.seed, program.device)
+        self._draws_randomly |= not all(map(torch.equal, after, _generator_states(program.device)))
+        return seen
+
+    def _run_compiled(self, call: Call) -> Observation:
+        events.enter("run" if self._rehearsed else "codegen", call.size)
+        guards = len(self._compiled.failed_guards())
+        try:
+            return observe(self._program, call, self._compiled.call)
+        finally:
+            failed = self._compiled.failed_guards()[guards:]
+            if failed and self._program.dynamic:
+                message = f"compiled again, as a guard failed: {failed[0].splitlines()[0].split('  #')[0]}"
+                events.fail("recompiles", message[:400], call.size, detail="\n".join(failed))
+
+    def _judge_values(self, call: Call, actual: Observation, expected: Observation | BaseException) -> None:
+        events.enter("compare", call.size)
+        if isinstance(expected, BaseException):
+            events.fail("mismatch", f"compiled code raised nothing, but eager raised {summarise(expected)}", call.size)
+        else:
+            opinions = SecondOpinions(self._program, call, self._draws_randomly)
+            for mismatch in compare(self._program, actual, expected, opinions)[:_MISMATCHES_PER_CALL]:
+                events.fail("mismatch", mismatch.message, call.size, mismatch=mismatch.elements)
+        events.send("compared", size=call.size)
+
+    def _judge_error(self, call: Call, error: Exception, expected: Observation | BaseException) -> bool:
+        """Returns whether the next size is worth a try."""
+        in_codegen = compiler.is_codegen_error(error)
+        if (
+            isinstance(expected, BaseException)
+            and isinstance(error, self._program.raises or ())
+            and (not in_codegen or compiler.is_traced_error(error, expected))
+        ):
+            events.send("compared", size=call.size, refused=in_codegen)
+        elif in_codegen:
+            events.fail("codegen-error", summarise(error), call.size, error)
+            return False
+        elif isinstance(error, CaseError):
+            events.fail("mismatch", "no compiled output requires a gradient, but one of eager's does", call.size)
+        else:
+            events.fail("crash", f"compiled code raised {summarise(error)}", call.size, error)
+        return True
+
+
+def _generator_states(device: str) -> list[torch.Tensor]:
+    modules = [torch] if device == "cpu" else [torch, torch.get_device_module(device)]
+    return [module.get_rng_state() for module in modules]
+
+
+def _check_settings(program: Program) -> None:
+    if program.config and (unknown := program.config.keys() - set(known := compiler.setting_names())):
+        name = min(unknown)
+        hint = "".join(f"; did you mean {guess!r}?" for guess in difflib.get_close_matches(name, known, 1))
+        raise CaseError(f"config names {name!r}, which is no setting of this PyTorch{hint}")

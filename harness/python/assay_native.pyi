@@ -1,0 +1,19 @@
+"""What the host adds to the interpreter that it embeds. Addresses are those of contiguous float64 data."""
+
+def send(message: str) -> None:
+    """Sends one line to the assay command."""
+
+def receive() -> str:
+    """Waits for one line from the assay command."""
+
+def load_kernel(library: str, symbol: str) -> int:
+    """The address of a kernel's entry. Raises ImportError if the library does not load."""
+
+def call_kernel(entry: int, arguments: bytes) -> None:
+    """Calls a kernel with eight bytes for each argument. What it throws becomes a RuntimeError."""
+
+def measure_excess(actual: int, expected: int, excess: int, count: int, rtol: float, atol: float) -> int:
+    """See harness/compare/differences.hpp."""
+
+def draw_differences(excess: int, count: int, columns: int) -> list[str]:
+    """See harness/compare/differences.hpp."""

@@ -1,0 +1,115 @@
+#include "harness/run/conclusion.hpp"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "harness/base/text.hpp"
+#include "harness/check/analysis.hpp"
+
+namespace assay {
+namespace {
+
+constexpr size_t most_detail = 16000;
+
+/// Turns a compiler's "SYMBOL:LINE" into the place in the graph that holds the kernel.
+std::string point_into_graphs(std::string text, const Evidence& evidence) {
+  for (const EmittedKernel& kernel : evidence.kernels) {
+    if (!kernel.built) continue;
+    for (size_t index = 0; index < evidence.graphs.size(); ++index) {
+      const std::string_view graph = evidence.graphs[index];
+      const size_t start = graph.find(kernel.source);
+      if (start == std::string_view::npos) continue;
+      const auto lines_before = std::ranges::count(graph.substr(0, start), '\n');
+      const std::string mark = kernel.built->symbol + ":";
+      for (size_t at = text.find(mark); at != std::string::npos; at = text.find(mark, at)) {
+        char* end = nullptr;
+        const char* digits = text.c_str() + at + mark.size();
+        const bool numbered = *digits >= '0' && *digits <= '9';
+        const std::string line = numbered ? std::to_string(lines_before + std::strtol(digits, &end, 10)) : "";
+        text.replace(at, mark.size() + (numbered ? end - digits : 0),
+                     fmt::format("{}:{}", graph_file(index), line));
+      }
+    }
+    text = replace_all(std::move(text), kernel.built->symbol + "_code", "kernel");
+  }
+  return text;
+}
+
+std::string headline(const Built& built) {
+  static const RE2 unresolved(R"((?:undefined reference to [`']|undefined symbol: )([^'\n]+))");
+  static const RE2 error(R"(error: ([^\n]*))");
+  std::string text;
+  if (RE2::PartialMatch(built.output, unresolved, &text)) return "undefined symbol " + text;
+  return RE2::PartialMatch(built.output, error, &text) ? text : std::string(first_line(built.output));
+}
+
+void locate(Finding& finding, const Evidence& evidence) {
+  finding.message = point_into_graphs(std::move(finding.message), evidence);
+  finding.detail = point_into_graphs(std::move(finding.detail), evidence).substr(0, most_detail);
+  static const RE2 error(R"((graph\d+\.py):(\d+)[:\d]* (?:fatal |runtime )?error)");
+  static const RE2 mention(R"((graph\d+\.py):(\d+))");
+  if (!RE2::PartialMatch(finding.detail, error, &finding.file, &finding.line)) {
+    RE2::PartialMatch(finding.detail, mention, &finding.file, &finding.line);
+  }
+}
+
+std::string how_far(const Evidence& evidence, const Kinds& failures) {
+  if (evidence.graphs.empty()) return evidence.sizes.empty() ? "" : "ran";
+  if (failures.contains(Kind::compile_error)) return "emitted";
+  if (failures.contains(Kind::link_error)) return "compiled";
+  return evidence.ran_kernel || !evidence.sizes.empty() ? "ran" : "emitted";
+}
+
+void check_code(const Evidence& evidence, Result& result) {
+  std::vector<Analysis> analyses;
+  for (size_t index = 0; index < evidence.graphs.size(); ++index) {
+    result.code.push_back(graph_file(index));
+    const Analysis& analysis = analyses.emplace_back(analyse(evidence.graphs[index], result.code.back()));
+    result.loops.insert(result.loops.end(), analysis.loops.begin(), analysis.loops.end());
+    result.upstream_check = result.upstream_check.value_or(false) || analysis.upstream_check;
+  }
+  // With no graph, only a call that went through shows that there was nothing to emit.
+  const bool codegen_is_over = !analyses.empty() || (!evidence.sizes.empty() && !evidence.refused);
+  if (!evidence.dynamic || !codegen_is_over) return;
+  if (auto finding = check_dynamic(analyses)) result.findings.push_back(std::move(*finding));
+}
+
+}  // namespace
+
+std::string graph_file(size_t index) { return fmt::format("graph{}.py", index); }
+
+void conclude(const Evidence& evidence, Result& result) {
+  result.seconds = evidence.seconds;
+  if (!evidence.skip_reason.empty() && evidence.findings.empty()) {
+    result.skip_reason = evidence.skip_reason;
+    return;
+  }
+  result.sizes = evidence.sizes;
+  result.notes = evidence.notes;
+  result.findings = evidence.findings;
+  for (const EmittedKernel& kernel : evidence.kernels) {
+    if (!kernel.built || !kernel.built->failure) continue;
+    result.findings.push_back(
+        {.kind = *kernel.built->failure, .message = headline(*kernel.built), .detail = kernel.built->output});
+  }
+  for (Finding& finding : result.findings) locate(finding, evidence);
+  check_code(evidence, result);
+  for (const Finding& finding : result.findings) result.failures.insert(finding.kind);
+  result.reached = how_far(evidence, result.failures);
+}
+
+Result combine_attempts(Result first, Result rerun) {
+  const std::vector<Kinds> attempts{first.failures, rerun.failures};
+  const bool first_explains_more = first.failures.size() > rerun.failures.size();
+  Result combined = std::move(first_explains_more ? first : rerun);
+  for (const Finding& finding : (first_explains_more ? rerun : first).findings) {
+    if (!attempts[first_explains_more ? 0 : 1].contains(finding.kind)) combined.findings.push_back(finding);
+  }
+  for (const Kinds& kinds : attempts) combined.failures.insert(kinds.begin(), kinds.end());
+  combined.attempts = attempts;
+  return combined;
+}
+
+}  // namespace assay

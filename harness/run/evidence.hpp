@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "harness/collect/worker.hpp"
+#include "harness/compile/kernel.hpp"
+#include "harness/model/result.hpp"
+
+namespace assay {
+
+struct EmittedKernel {
+  std::string key;
+  std::string source;
+  std::vector<std::string> argument_types;
+  std::map<std::string, std::vector<std::string>> flags;  ///< by the name of the toolchain
+  std::optional<Built> built;
+
+  Kernel for_toolchain(const std::string& name) const { return {source, argument_types, flags.at(name)}; }
+};
+
+/// All that has been heard of a test. harness/python/assay/events.py sends the events.
+struct Evidence {
+  std::string source;
+  std::vector<std::string> graphs;
+  std::vector<EmittedKernel> kernels;
+  std::vector<Finding> findings;
+  std::vector<std::string> notes;
+  std::vector<std::string> sizes;  ///< those that were compared
+  std::string skip_reason;
+  std::string log;
+  Seconds seconds;
+  bool dynamic = false;  ///< the checks for dynamic code apply
+  bool refused = false;  ///< tracing gave the expected error, so no code is owed
+  bool ran_kernel = false;
+
+  std::string stage = "load";
+  std::string size;
+  double clock = -1;  ///< the worker's CPU time at its last event
+
+  void absorb(const Json& event);
+
+  /// A death in the case's own code is the case's fault.
+  void record(const Death& death, Duration timeout);
+
+  void add(Finding finding);
+
+  /// Whether nothing is left to run.
+  bool is_settled() const;
+};
+
+}  // namespace assay

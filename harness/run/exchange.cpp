@@ -1,0 +1,45 @@
+#include "harness/run/exchange.hpp"
+
+#include <algorithm>
+
+namespace assay {
+
+Exchange::Exchange(Worker& worker, Evidence& evidence, const std::string& function, const Json& arguments,
+                   Duration timeout)
+    : worker_(worker), evidence_(evidence), timeout_(timeout), time_left_(timeout) {
+  evidence_.clock = -1;
+  worker_.request(function, arguments);
+}
+
+Exchange::State Exchange::advance() {
+  const auto deadline = deadline_after(time_left_);
+  while (needed_.empty() || hand_over_kernel()) {
+    const auto message = worker_.next(deadline);
+    if (const auto* death = std::get_if<Death>(&message)) {
+      evidence_.log += worker_.take_output();
+      evidence_.record(*death, timeout_);
+      return State::died;
+    }
+    const Json& event = std::get<Json>(message);
+    evidence_.absorb(event);
+    if (event["event"] == "need") needed_ = event["key"];
+    if (event["event"] == "reply") {
+      evidence_.log += worker_.take_output();
+      reply_ = event["value"];
+      return State::replied;
+    }
+  }
+  time_left_ = deadline - Clock::now();
+  return State::waiting_for_kernel;
+}
+
+bool Exchange::hand_over_kernel() {
+  const auto& built = std::ranges::find(evidence_.kernels, needed_, &EmittedKernel::key)->built;
+  if (!built) return false;
+  worker_.answer(built->failure ? Json() : Json{{"library", built->library}, {"symbol", built->symbol}});
+  evidence_.ran_kernel = evidence_.ran_kernel || !built->failure;
+  needed_.clear();
+  return true;
+}
+
+}  // namespace assay

@@ -1,0 +1,94 @@
+#include "harness/run/output.hpp"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include "harness/base/hash.hpp"
+#include "harness/base/text.hpp"
+#include "harness/compile/recipe.hpp"
+#include "harness/compile/translation_unit.hpp"
+#include "harness/model/result_json.hpp"
+#include "harness/run/conclusion.hpp"
+
+namespace assay {
+namespace {
+
+constexpr const char* artifacts = "emitted";
+// Only a folder with this file in it is ours to empty.
+constexpr const char* mark = ".assay";
+
+std::string compile_script(const Evidence& evidence, const Toolchain& toolchain, const fs::path& folder) {
+  std::string script = "#!/bin/sh\n# Compiles each kernel alone.\nset -e\ncd \"$(dirname \"$0\")\"\n";
+  for (size_t index = 0; index < evidence.kernels.size(); ++index) {
+    const Kernel kernel = evidence.kernels[index].for_toolchain(toolchain.name);
+    const std::string source = toolchain.family == "clang" ? respell_for_clang(kernel.source) : kernel.source;
+    const std::string stem = fmt::format("kernel{}-{}", index, toolchain.family);
+    write_file(folder / (stem + ".cpp"), source);
+    script +=
+        shell_join(Recipe(toolchain, kernel.flags, "").build(stem + ".cpp", "", stem + ".so").words) + '\n';
+  }
+  return script;
+}
+
+}  // namespace
+
+Output::Output(fs::path folder) : folder_(std::move(folder)), lock_(lock_file(folder_ / ".lock", false)) {
+  if (!lock_) {
+    throw Error(fmt::format("another run is writing to {}", display_path(folder_)),
+                "Wait for it, or give this run a folder of its own with --out.");
+  }
+  if (const fs::path ours = folder_ / artifacts;
+      fs::exists(ours) && !fs::is_empty(ours) && !fs::exists(ours / mark)) {
+    throw Error(fmt::format("{} was not made by assay, and a run would empty it", display_path(ours)),
+                "Move it away, or name another folder with --out.");
+  }
+}
+
+void Output::begin(const RunInfo& info) {
+  results_ = create_file(folder_ / "results.jsonl");
+  write_info(info);
+  write_file(folder_ / artifacts / mark, "");
+  for (const auto& entry : fs::directory_iterator(folder_ / artifacts)) {
+    if (entry.path().filename() != mark) fs::remove_all(entry);
+  }
+}
+
+void Output::write_info(const RunInfo& info) const {
+  replace_file(folder_ / "run.json", to_text(info, 2) + '\n');
+}
+
+void Output::write_artifacts(const Evidence& evidence, const Toolchain& toolchain, Result& result) const {
+  if (!result.skip_reason.empty()) return;
+  const Configuration& under = result.configuration;
+  result.folder = fmt::format("{}/{}/{}-{}{}{}", artifacts, file_name_for(result.case_name), under.dtype,
+                              under.device, toolchain.target().empty() ? "" : "-", toolchain.target());
+  const fs::path folder = folder_ / result.folder;
+  if (!evidence.source.empty()) write_file(folder / "case.py", evidence.source);
+  for (size_t index = 0; index < evidence.graphs.size(); ++index) {
+    write_file(folder / graph_file(index), evidence.graphs[index]);
+  }
+  if (!evidence.kernels.empty()) {
+    const fs::path script = folder / fmt::format("compile-{}.sh", toolchain.name);
+    write_file(script, compile_script(evidence, toolchain, folder));
+    fs::permissions(script, fs::perms::owner_exec, fs::perm_options::add);
+  }
+  std::string log = evidence.log;
+  for (const auto& size : result.sizes) log += fmt::format("assay: compared with eager at {}\n", size);
+  for (const Finding& finding : result.findings) {
+    log += fmt::format("assay: {}: {}\n{}\n", name_of(finding.kind), finding.message, finding.detail);
+  }
+  write_file(folder / fmt::format("log-{}.txt", toolchain.name), log);
+}
+
+void Output::append(const Result& result) const {
+  write_all(results_, to_text(result) + '\n', folder_ / "results.jsonl");
+}
+
+std::string file_name_for(std::string_view text) {
+  constexpr size_t longest = 100;
+  std::string name(text.substr(0, longest));
+  RE2::GlobalReplace(&name, RE2("^[.-]|[^A-Za-z0-9_.-]", RE2::Latin1), "_");
+  return name == text && !name.empty() ? name : fmt::format("{}~{}", name, hash_of({text}).substr(0, 10));
+}
+
+}  // namespace assay

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "harness/model/run_info.hpp"
+#include "harness/run/evidence.hpp"
+#include "harness/toolchain/toolchain.hpp"
+
+namespace assay {
+
+/// A run's folder, which one run at a time may write. docs/results.md describes it.
+class Output {
+ public:
+  /// Takes the folder, but leaves the last run's files until `begin`.
+  explicit Output(fs::path folder);
+
+  void begin(const RunInfo& info);
+  void write_info(const RunInfo& info) const;
+
+  /// Writes a test's source, emitted code, compile command and log, and names their folder in `result`.
+  void write_artifacts(const Evidence& evidence, const Toolchain& toolchain, Result& result) const;
+
+  /// One line, in one write, so that the file is whole whenever the run ends.
+  void append(const Result& result) const;
+
+ private:
+  fs::path folder_;
+  Descriptor lock_;
+  Descriptor results_;
+};
+
+/// A name for a file or folder that no other text gets, whatever characters `text` has.
+std::string file_name_for(std::string_view text);
+
+}  // namespace assay

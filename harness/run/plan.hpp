@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "harness/collect/test.hpp"
+#include "harness/compile/builder.hpp"
+#include "harness/toolchain/toolchain.hpp"
+
+namespace assay {
+
+/// What a run is to do.
+struct Plan {
+  std::vector<Test> tests;
+  std::vector<Toolchain> toolchains;
+  std::string device = "cpu";
+  uint64_t seed = 0;
+  int jobs = 1;
+  bool batch = true;
+  Duration timeout{120};  ///< for each of a test's two steps, not counting its compiler
+  BuilderOptions builder;
+  std::vector<fs::path> tables;
+  std::vector<std::string> command;
+  std::string shard;
+
+  /// The shell command that runs one test alone.
+  std::function<std::string(const Test&, const Toolchain&)> rerun_command;
+};
+
+/// A test to run on toolchains that share a target.
+struct Attempt {
+  const Test* test = nullptr;
+  const Toolchain* emitter = nullptr;  ///< the one that Inductor emits for
+  std::vector<const Toolchain*> toolchains;
+};
+
+/// Attempts that are prepared one after another, compiled together and then run.
+struct Round {
+  std::vector<Attempt> attempts;
+  Batching batching = Batching::together;
+};
+
+/// Deals attempts into rounds: large, for the compiler's sake, and as many for each job.
+std::vector<Round> deal_rounds(std::span<const Attempt> attempts, int jobs, bool batch);
+
+}  // namespace assay

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+
+#include "harness/collect/host.hpp"
+#include "harness/run/evidence.hpp"
+#include "harness/run/plan.hpp"
+
+namespace assay {
+
+struct RoundContext {
+  const Plan& plan;
+  Host& host;
+  Builder& builder;
+  std::function<void(const Attempt&)> on_prepared;
+  std::function<void(const Attempt&, const Toolchain&, const Evidence&)> on_finished;
+};
+
+/// Takes a round through codegen, the compiler and the run, one process at a time.
+///
+/// A worker for each file runs eager and generates code for its tests, with its caches warm. Their
+/// kernels are compiled together. Each test then runs in a fork of that worker, once per toolchain,
+/// so that nothing a kernel does can reach another test.
+void perform_round(const Round& round, const RoundContext& context);
+
+/// How the Python package is told of a toolchain.
+Json describe(const Toolchain& toolchain);
+
+}  // namespace assay

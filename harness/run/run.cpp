@@ -1,0 +1,199 @@
+#include "harness/run/run.hpp"
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+#include <set>
+
+#include "harness/base/interrupt.hpp"
+#include "harness/run/conclusion.hpp"
+#include "harness/run/queue.hpp"
+#include "harness/run/readiness.hpp"
+#include "harness/run/round.hpp"
+
+namespace assay {
+namespace {
+
+// About this much of a test's time goes into codegen. It only steadies the progress bar.
+constexpr double share_of_preparing = 0.5;
+
+std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%TZ", ::gmtime_r(&now, &parts));
+  return text.data();
+}
+
+class Conductor {
+ public:
+  Conductor(const Plan& plan, const Expectations& expectations, Host& host, Output& output, Watcher& watcher)
+      : plan_(plan),
+        expectations_(expectations),
+        host_(host),
+        output_(output),
+        watcher_(watcher),
+        builder_(plan.builder) {}
+
+  RunInfo run() {
+    info_ = make_ready(plan_, host_, builder_, [&](const std::string& text) { watcher_.on_status(text); });
+    info_.seed = plan_.seed;
+    info_.command = plan_.command;
+    info_.tables.assign(plan_.tables.begin(), plan_.tables.end());
+    info_.shard = plan_.shard;
+    info_.started = utc_now();
+    info_.state = "running";
+    info_.planned = plan_.tests.size() * plan_.toolchains.size();
+    output_.begin(info_);
+    watcher_.on_start(info_);
+
+    for (Round& round : deal_rounds(plan_attempts(), plan_.jobs, plan_.batch))
+      queue_.push_back(std::move(round));
+    try {
+      queue_.drain(plan_.jobs, [&](const Round& round) { perform(round); });
+      info_.state = "complete";
+    } catch (const Interrupted&) {
+      info_.state = "interrupted";
+      for (auto& [key, result] : first_attempts_) {
+        result.notes.emplace_back("the run was interrupted before this was confirmed alone");
+        publish(key, result);
+      }
+    }
+    return info_;
+  }
+
+ private:
+  using Key = std::pair<const Test*, const Toolchain*>;
+
+  /// Settles what needs no worker, and groups the rest by target.
+  std::vector<Attempt> plan_attempts() {
+    std::map<std::string, std::vector<const Toolchain*>> targets;
+    for (const Toolchain& toolchain : plan_.toolchains) targets[toolchain.target()].push_back(&toolchain);
+    std::vector<Attempt> attempts;
+    for (const auto& [target, toolchains] : targets) {
+      // Code for gcc can be respelled for clang, but not the other way round.
+      const auto gcc = std::ranges::find(toolchains, "gcc", &Toolchain::family);
+      for (const Test& test : plan_.tests) {
+        Attempt attempt{&test, gcc == toolchains.end() ? toolchains[0] : *gcc};
+        for (const Toolchain* toolchain : toolchains) {
+          if (!settle_without_running(test, *toolchain)) attempt.toolchains.push_back(toolchain);
+        }
+        if (!attempt.toolchains.empty()) attempts.push_back(std::move(attempt));
+      }
+    }
+    return attempts;
+  }
+
+  bool settle_without_running(const Test& test, const Toolchain& toolchain) {
+    Result result = blank_result(test, toolchain);
+    if (!expectations_.skips(test.case_name, result.configuration)) {
+      if (!test.load_failure && test.skip_reason.empty()) return false;
+      Evidence evidence{.skip_reason = test.skip_reason};
+      if (test.load_failure) evidence.add(*test.load_failure);
+      conclude(evidence, result);
+      output_.write_artifacts(evidence, toolchain, result);
+    }
+    expectations_.judge(result);
+    publish({&test, &toolchain}, result);
+    return true;
+  }
+
+  Result blank_result(const Test& test, const Toolchain& toolchain) const {
+    return {.case_name = test.case_name,
+            .configuration = {.device = plan_.device,
+                              .dtype = test.dtype,
+                              .toolchain = toolchain.name,
+                              .compiler = toolchain.family,
+                              .compiler_version = toolchain.version,
+                              .isa = toolchain.isa.empty() ? info_.isa : toolchain.isa,
+                              .platforms = toolchain.platforms,
+                              .torch = info_.torch},
+            .family = test.family(),
+            .file = test.file,
+            .line = test.line,
+            .rerun = plan_.rerun_command(test, toolchain)};
+  }
+
+  void perform(const Round& round) {
+    std::set<Key> finished;
+    const RoundContext context{
+        plan_, host_, builder_, [&](const Attempt& attempt) { note_prepared(attempt); },
+        [&](const Attempt& attempt, const Toolchain& toolchain, const Evidence& evidence) {
+          finished.emplace(attempt.test, &toolchain);
+          finish(attempt, toolchain, evidence);
+        }};
+    try {
+      perform_round(round, context);
+    } catch (const LostWorker&) {
+      // Its tests start over, one by one. If it was the host that died, the first of them throws again.
+      for (Attempt attempt : round.attempts) {
+        std::erase_if(attempt.toolchains, [&](const Toolchain* toolchain) {
+          return finished.contains({attempt.test, toolchain});
+        });
+        if (!attempt.toolchains.empty()) perform_round({{attempt}, round.batching}, context);
+      }
+    }
+  }
+
+  void note_prepared(const Attempt& attempt) {
+    const std::lock_guard lock(mutex_);
+    for (const Toolchain* toolchain : attempt.toolchains) prepared_.emplace(attempt.test, toolchain);
+    show_progress();
+  }
+
+  void finish(const Attempt& attempt, const Toolchain& toolchain, const Evidence& evidence) {
+    Result result = blank_result(*attempt.test, toolchain);
+    conclude(evidence, result);
+    const std::lock_guard lock(mutex_);
+    output_.write_artifacts(evidence, toolchain, result);
+    const Key key{attempt.test, &toolchain};
+    const auto first = first_attempts_.extract(key);
+    if (first) result = combine_attempts(std::move(first.mapped()), std::move(result));
+    expectations_.judge(result);
+    if (result.expected || first) return publish(key, result);
+
+    // How a kernel was compiled has no bearing on whether it is dynamic.
+    const bool only_static = !result.failures.empty() && !result.entry &&
+                             std::ranges::all_of(result.failures, is_about_dynamic_code);
+    queue_.push_front({{{attempt.test, attempt.emitter, {&toolchain}}},
+                       only_static && plan_.batch ? Batching::together : Batching::alone});
+    first_attempts_.emplace(key, std::move(result));
+  }
+
+  void publish(const Key& key, const Result& result) {
+    output_.append(result);
+    prepared_.erase(key);
+    ++published_;
+    watcher_.on_result(result);
+    show_progress();
+  }
+
+  void show_progress() {
+    watcher_.on_progress(
+        (static_cast<double>(published_) + share_of_preparing * static_cast<double>(prepared_.size())) /
+        static_cast<double>(info_.planned));
+  }
+
+  const Plan& plan_;
+  const Expectations& expectations_;
+  Host& host_;
+  Output& output_;
+  Watcher& watcher_;
+  Builder builder_;
+  RoundQueue queue_;
+  RunInfo info_;
+
+  std::mutex mutex_;
+  std::map<Key, Result> first_attempts_;
+  std::set<Key> prepared_;
+  size_t published_ = 0;
+};
+
+}  // namespace
+
+RunInfo run_tests(const Plan& plan, const Expectations& expectations, Host& host, Output& output,
+                  Watcher& watcher) {
+  return Conductor(plan, expectations, host, output, watcher).run();
+}
+
+}  // namespace assay

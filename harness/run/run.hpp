@@ -1,0 +1,27 @@
+#pragma once
+
+#include "harness/collect/host.hpp"
+#include "harness/model/stored_run.hpp"
+#include "harness/run/output.hpp"
+#include "harness/run/plan.hpp"
+#include "harness/table/expectations.hpp"
+
+namespace assay {
+
+/// Is told how a run goes, by one thread at a time.
+class Watcher {
+ public:
+  virtual ~Watcher() = default;
+  virtual void on_status(const std::string& text) = 0;
+  virtual void on_start(const RunInfo& info) = 0;
+  /// The part of the work that is done, from 0 to 1.
+  virtual void on_progress(double done) = 0;
+  virtual void on_result(const Result& result) = 0;
+};
+
+/// Runs and judges every test on every toolchain, and writes each result as it comes. An unexpected
+/// result is rerun alone first. An interrupt ends the run with the state "interrupted".
+RunInfo run_tests(const Plan& plan, const Expectations& expectations, Host& host, Output& output,
+                  Watcher& watcher);
+
+}  // namespace assay

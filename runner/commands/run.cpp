@@ -1,0 +1,21 @@
+#include <algorithm>
+
+#include "reports/report.hpp"
+#include "runner/commands/commands.hpp"
+#include "runner/progress.hpp"
+#include "runner/running.hpp"
+#include "runner/summary.hpp"
+
+namespace assay {
+
+int run_command(const Options& options) {
+  const StoredRun run = [&] {
+    Progress progress;
+    return run_selection(options, progress);
+  }();
+  print_summary(run, write_report({&run, 1}, nullptr, run.folder / "report"));
+  if (run.info.state != "complete") return interrupted_status;
+  return std::ranges::all_of(run.results, &Result::expected) ? 0 : 1;
+}
+
+}  // namespace assay

@@ -1,0 +1,82 @@
+#include "runner/running.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/base/interrupt.hpp"
+#include "harness/base/machine.hpp"
+#include "harness/base/text.hpp"
+#include "harness/toolchain/discovery.hpp"
+#include "runner/selection.hpp"
+
+namespace assay {
+namespace {
+
+int default_jobs() {
+  constexpr size_t memory_per_job = 1536 * mebibyte;  // A round's workers, and a compiler with a batch.
+  return static_cast<int>(std::clamp<size_t>(usable_memory() / memory_per_job, 1, usable_cores()));
+}
+
+std::string rerun_command(const Options& options, const std::string& device, const Test& test,
+                          const Toolchain& toolchain) {
+  std::string settings;
+  for (const char* variable : {"ASSAY_TORCH", "ASSAY_PYTHON", "CXX"}) {
+    const std::string value = environment_value(variable);
+    if (!value.empty()) settings += fmt::format("{}={} ", variable, shell_quote(value));
+  }
+  const std::string launcher = environment_value("ASSAY_COMMAND");
+  std::vector<std::string> words{
+      launcher.empty() ? fs::canonical("/proc/self/exe").replace_filename("assay").string() : launcher, "run",
+      display_path(test.file)};
+  if (!test.load_failure)
+    words.insert(words.end(), {"-k", keyword_for(test.case_name, device), "--dtype", test.dtype});
+  if (!options.toolchains.empty()) words.insert(words.end(), {"--toolchain", toolchain.preset});
+  for (const auto& table : options.expectations) words.insert(words.end(), {"--expectations", table});
+  if (options.seed != 0) words.insert(words.end(), {"--seed", std::to_string(options.seed)});
+  if (options.timeout != Options().timeout)
+    words.insert(words.end(), {"--timeout", fmt::format("{:g}", options.timeout)});
+  return settings + shell_join(words);
+}
+
+}  // namespace
+
+StoredRun run_selection(const Options& options, Watcher& watcher,
+                        const std::function<bool(const Test&)>& keep) {
+  const auto start = Clock::now();
+  catch_interrupts();
+  // All that can be refused without PyTorch is refused before its import.
+  const Selection selection(options);
+  Plan plan{.toolchains = choose_toolchains(options.toolchains),
+            .device = selection.device(),
+            .seed = options.seed,
+            .jobs = options.jobs > 0 ? options.jobs : default_jobs(),
+            .batch = !options.no_batch,
+            .timeout = Duration(options.timeout),
+            .builder = {.cache = cache_folder(options),
+                        .reuse_kernels = !options.no_cache,
+                        .timeout = Duration(options.timeout)},
+            .tables = table_files(options),
+            .command = options.command_line,
+            .shard = options.shard};
+  plan.rerun_command = std::bind_front(rerun_command, std::cref(options), plan.device);
+  if (plan.device != "cpu")
+    throw Error(fmt::format("--device {} is not supported yet", plan.device), "Use --device cpu.");
+  const Expectations expectations = Expectations::load(plan.tables);
+  Output output(fs::absolute(options.out));
+
+  RunInfo info;
+  {
+    Host host;
+    plan.tests = selection.tests(host, false);
+    if (keep) std::erase_if(plan.tests, std::not_fn(keep));
+    info = run_tests(plan, expectations, host, output, watcher);
+  }
+  // Only now that the host has ended does its time count.
+  info.cpu_seconds = cpu_seconds_so_far();
+  info.wall_seconds = Duration(Clock::now() - start).count();
+  output.write_info(info);
+  return load_run(options.out);
+}
+
+}  // namespace assay

@@ -1,0 +1,69 @@
+#include "runner/summary.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+
+#include "harness/base/terminal.hpp"
+#include "harness/base/text.hpp"
+#include "runner/explain.hpp"
+#include "runner/progress.hpp"
+
+namespace assay {
+namespace {
+
+constexpr size_t most_explained = 25;
+
+/// Wrong values and crashes first; code that is merely static, and good news, last.
+int urgency(const Result* result) {
+  if (std::ranges::all_of(result->failures, is_about_dynamic_code)) return result->failures.empty() ? 3 : 2;
+  return result->failures.contains(Kind::case_error) ? 1 : 0;
+}
+
+void print_unexpected(std::vector<const Result*> results) {
+  std::ranges::sort(results, {},
+                    [](const Result* result) { return std::pair(urgency(result), title_of(*result)); });
+  print_line();
+  print_line(fmt::format("{} unexpected:", results.size()), Style::red);
+  for (const Result* result : std::span(results).first(std::min(results.size(), most_explained))) {
+    print_line();
+    print(name_of(result->verdict), Style::red);
+    print_line(" " + title_of(*result), Style::bold);
+    print_line(indent(explain_failures(*result), "  "));
+    print_line("  rerun: " + result->rerun, Style::cyan);
+  }
+  if (results.size() > most_explained) {
+    print_line(fmt::format("\n... and {} more, which the report and `assay show NAME` explain.",
+                           results.size() - most_explained));
+  }
+}
+
+}  // namespace
+
+void print_summary(const StoredRun& run, const fs::path& report) {
+  std::vector<const Result*> unexpected;
+  std::map<Verdict, size_t> counts;
+  for (const Result& result : run.results) {
+    ++counts[result.verdict];
+    if (!result.expected) unexpected.push_back(&result);
+  }
+  if (!unexpected.empty()) print_unexpected(unexpected);
+
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [verdict, count] : counts) parts.push_back(fmt::format("{} {}", count, name_of(verdict)));
+  const bool complete = run.info.state == "complete";
+  const std::string outcome =
+      !complete            ? fmt::format("Interrupted after {} of {}", run.results.size(), run.info.planned)
+      : unexpected.empty() ? "All as expected"
+                           : fmt::format("{} unexpected", unexpected.size());
+  print_line();
+  print(outcome, complete && unexpected.empty() ? Style::green : Style::red);
+  print_line(fmt::format("{}{} in {}", parts.empty() ? "" : ": ", fmt::join(parts, ", "),
+                         format_duration(run.info.wall_seconds)));
+  print_line("Report: " + display_path(report), Style::dim);
+}
+
+}  // namespace assay

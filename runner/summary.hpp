@@ -1,0 +1,10 @@
+#pragma once
+
+#include "harness/model/stored_run.hpp"
+
+namespace assay {
+
+/// Prints what was unexpected, each with the command that reruns it, and then the counts.
+void print_summary(const StoredRun& run, const fs::path& report);
+
+}  // namespace assay
