@@ -42,6 +42,8 @@ if(ASSAY_BUILD_CORE)
 
   if(BUILD_TESTING)
     enable_testing()
+    include(cmake/add_cases.cmake)
+    assay_add_cases(cases CASES "${PROJECT_SOURCE_DIR}/cases" OUT "${PROJECT_SOURCE_DIR}/generated")
     add_subdirectory(tests)
     add_subdirectory(bench)
   endif()

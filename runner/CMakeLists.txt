@@ -8,3 +8,9 @@ add_executable(assay main.cpp)
 target_link_libraries(assay PRIVATE assay_runner)
 # CLI11 is slow to optimise, and runs for a millisecond.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+if(BUILD_TESTING)
+  find_package(GTest REQUIRED)
+  add_executable(assay-ctest ctest/main.cpp ctest/session.cpp)
+  target_link_libraries(assay-ctest PRIVATE assay_runner GTest::gtest)
+endif()

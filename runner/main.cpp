@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "harness/base/error.hpp"
-#include "harness/base/interrupt.hpp"
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
 #include "harness/model/vocabulary.hpp"
 #include "runner/commands/commands.hpp"
+#include "runner/exit_status.hpp"
 
 namespace assay {
 namespace {
@@ -181,14 +181,5 @@ class CommandLine {
 }  // namespace assay
 
 int main(int argc, char** argv) {
-  try {
-    return assay::CommandLine().run(argc, argv);
-  } catch (const assay::Interrupted&) {
-    return assay::interrupted_status;
-  } catch (const assay::Error& error) {
-    assay::print_error(error.what(), error.mend());
-  } catch (const std::exception& error) {
-    assay::print_error(error.what(), "");
-  }
-  return 2;
+  return assay::exit_status_of([&] { return assay::CommandLine().run(argc, argv); });
 }

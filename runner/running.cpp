@@ -61,7 +61,7 @@ StoredRun run_selection(const Options& options, Watcher& watcher,
             .shard = options.shard};
   plan.rerun_command = std::bind_front(rerun_command, std::cref(options), plan.device);
   if (plan.device != "cpu")
-    throw Error(fmt::format("--device {} is not supported yet", plan.device), "Use --device cpu.");
+    throw MissingDevice(fmt::format("--device {} is not supported yet", plan.device), "Use --device cpu.");
   const Expectations expectations = Expectations::load(plan.tables);
   Output output(fs::absolute(options.out));
 

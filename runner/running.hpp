@@ -7,6 +7,11 @@
 
 namespace assay {
 
+/// The machine has no such device.
+class MissingDevice : public Error {
+  using Error::Error;
+};
+
 /// Selects and runs tests as `assay run` does, and returns the run as it was stored.
 /// `keep`, if given, narrows the selection further.
 StoredRun run_selection(const Options& options, Watcher& watcher,

@@ -18,8 +18,6 @@
 namespace assay {
 namespace {
 
-constexpr size_t kept_at_each_end = size_t{128} * 1024;
-
 [[noreturn]] void fail(std::string_view action) {
   throw Error(fmt::format("cannot {}: {}", action, std::strerror(errno)),
               "Lower -j, or raise the system's limits.");
@@ -54,7 +52,7 @@ Clock::time_point deadline_after(Duration limit) {
   return Clock::now() + std::chrono::duration_cast<Clock::duration>(std::min(limit, Duration(1e8)));
 }
 
-Capture::Capture() {
+Capture::Capture(size_t kept) : kept_(kept) {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) fail("make a pipe");
   reader_ = Descriptor(ends[0]);
@@ -69,8 +67,8 @@ bool Capture::read() {
     if (count < 0) break;
     if (count == 0) reader_.close();
     size_ += count;
-    (head_.size() < kept_at_each_end ? head_ : tail_).append(buffer.data(), count);
-    if (tail_.size() > kept_at_each_end) tail_.erase(0, tail_.size() - kept_at_each_end);
+    (head_.size() < kept_ ? head_ : tail_).append(buffer.data(), count);
+    if (tail_.size() > kept_) tail_.erase(0, tail_.size() - kept_);
   }
   return static_cast<bool>(reader_);
 }
@@ -130,7 +128,7 @@ std::pair<int, double> finish_process(pid_t child) {
 
 Completed run_program(const Command& command, Duration limit) {
   const auto deadline = deadline_after(limit);
-  Capture capture;
+  Capture capture(command.output_kept);
   const pid_t child = spawn(command, capture.take_writer());
   Completed completed;
   const auto has_ended = [&] {

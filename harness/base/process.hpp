@@ -20,16 +20,13 @@ using Duration = std::chrono::duration<double>;
 
 Clock::time_point deadline_after(Duration limit);
 
-struct Command {
-  std::vector<std::string> words;
-  std::map<std::string, std::string> environment;  ///< added to ours
-  fs::path folder;                                 ///< by default ours
-};
-
 /// A pipe that takes a process's stdout and stderr, and keeps the start and the end of them.
 class Capture {
  public:
-  Capture();
+  static constexpr size_t usual_size = size_t{128} * 1024;
+
+  /// Keeps that many bytes of each end.
+  explicit Capture(size_t kept = usual_size);
 
   /// The end to hand to the process.
   Descriptor take_writer() { return std::move(writer_); }
@@ -41,11 +38,19 @@ class Capture {
   std::string take();
 
  private:
+  size_t kept_;
   Descriptor reader_;
   Descriptor writer_;
   std::string head_;
   std::string tail_;
   size_t size_ = 0;
+};
+
+struct Command {
+  std::vector<std::string> words;
+  std::map<std::string, std::string> environment;  ///< added to ours
+  fs::path folder;                                 ///< by default ours
+  size_t output_kept = Capture::usual_size;
 };
 
 /// Starts a program in a process group of its own. It is killed when the calling thread ends.

@@ -5,9 +5,6 @@
 // A file each. They return 0 if all is as expected and 1 if not, and throw an Error for status 2.
 namespace assay {
 
-/// What a shell reports for a command that Ctrl-C ended.
-constexpr int interrupted_status = 130;
-
 int run_command(const Options& options);
 int list_command(const Options& options);
 int toolchains_command(const Options& options);

@@ -2,6 +2,7 @@
 
 #include "reports/report.hpp"
 #include "runner/commands/commands.hpp"
+#include "runner/exit_status.hpp"
 #include "runner/progress.hpp"
 #include "runner/running.hpp"
 #include "runner/summary.hpp"

@@ -1,0 +1,22 @@
+#include "runner/exit_status.hpp"
+
+#include "harness/base/error.hpp"
+#include "harness/base/interrupt.hpp"
+#include "harness/base/terminal.hpp"
+
+namespace assay {
+
+int exit_status_of(const std::function<int()>& command) {
+  try {
+    return command();
+  } catch (const Interrupted&) {
+    return interrupted_status;
+  } catch (const Error& error) {
+    print_error(error.what(), error.mend());
+  } catch (const std::exception& error) {
+    print_error(error.what(), "");
+  }
+  return 2;
+}
+
+}  // namespace assay
