@@ -33,13 +33,13 @@ def _compare_value(
 ) -> Mismatch | None:
     if isinstance(expected, torch.Tensor) and isinstance(actual, torch.Tensor):
         for aspect, ours, theirs in (
-            ("dtype", actual.dtype, expected.dtype),
+            ("dtype", actual.dtype if program.exact_dtype else expected.dtype, expected.dtype),
             ("shape", list(actual.shape), list(expected.shape)),
             ("device", actual.device, expected.device),
         ):
             if ours != theirs:
                 return Mismatch(f"{name} has {aspect} {ours}, but eager gives {theirs}")
-        return _compare_elements(program, name, actual, expected, opinions)
+        return _compare_elements(program, name, actual.to(expected.dtype), expected, opinions)
     if type(actual) is not type(expected):
         return Mismatch(f"{name} is of type {type(actual).__name__}, but eager gives {type(expected).__name__}")
     if isinstance(expected, float | complex):
@@ -57,8 +57,8 @@ def _compare_value(
 def _compare_elements(
     program: Program, name: str, actual: torch.Tensor, expected: torch.Tensor, opinions: SecondOpinions
 ) -> Mismatch | None:
-    rtol, atol = _tolerances(program, expected.dtype)
-    excess = measure_excess(actual, expected, rtol, atol)
+    rtol, atol = _tolerances(program, name, expected.dtype)
+    excess = measure_excess(actual, expected, rtol, atol) if program.compare_values else None
     if excess is None:
         return None
     if (draws := opinions.random_draws(name)) is not None:
@@ -106,11 +106,16 @@ def _compare_range(name: str, values: torch.Tensor, draws: torch.Tensor) -> Mism
     return None
 
 
-def _tolerances(program: Program, dtype: torch.dtype) -> tuple[float, float]:
+def _tolerances(program: Program, name: str, dtype: torch.dtype) -> tuple[float, float]:
     if not (dtype.is_floating_point or dtype.is_complex):
         return 0.0, 0.0
     rtol, atol = eager.default_tolerances(dtype)
-    return rtol if program.rtol is None else program.rtol, atol if program.atol is None else program.atol
+    stated = [(program.rtol, program.atol)]
+    if name.startswith("gradient"):
+        stated.append((program.gradient_rtol, program.gradient_atol))
+    for relative, absolute in stated:
+        rtol, atol = rtol if relative is None else relative, atol if absolute is None else absolute
+    return rtol, atol
 
 
 def _unravel(position: int, shape: torch.Size) -> list[int]:

@@ -48,7 +48,10 @@ def observe(
         with torch.set_grad_enabled(program.grad_enabled):
             returned = (function or program.subject)(*args, **kwargs)
         seen = {_name("output", path): leaf for path, leaf in eager.named_leaves(returned)}
+        if program.exact_stride:
+            seen |= {f"the stride of {name}": str(out.stride()) for name, out in _tensors("output", returned).items()}
         if program.backward:
+            returned = program.before_backward(returned) if program.before_backward else returned
             parameters = {f"parameter {name}": value for name, value in module.named_parameters()}
             seen |= _gradients(tensors_in(returned), inputs | parameters, program.seed)
         seen |= {f"{name} after the call": tensor for name, tensor in inputs.items()}

@@ -11,7 +11,7 @@ import assay_native
 import torch
 
 from assay import events
-from assay.adapter import hooks, targets
+from assay.adapter import hooks, shapes, targets
 
 Entry = Callable[["Kernel", Sequence[Any]], None]
 
@@ -46,6 +46,8 @@ class Loader:
     """The program of each toolchain, by name."""
     rehearsing: bool = False
     graphs: int = 0
+    traced_inputs: list[Any] = field(default_factory=list)
+    """Of the last graph that Dynamo made."""
     _announced: set[str] = field(default_factory=set)
     _entries: dict[str, int] = field(default_factory=dict)
 
@@ -68,6 +70,7 @@ class Loader:
 
     def _on_graph(self, code: str) -> None:
         self.graphs += 1
+        self.traced_inputs = shapes.traced_inputs() or self.traced_inputs
         events.send("graph", code=code)
 
     def _load(self, argtypes: Sequence[str], source: str) -> Kernel:

@@ -11,6 +11,7 @@ from typing import Any
 from assay.case_test import CaseTest
 from assay.definition import cases_of
 from assay.errors import format_traceback, summarise
+from assay.template_test import template_tests
 from assay.testable import Test
 
 
@@ -30,7 +31,7 @@ def import_file(file: str) -> ModuleType:
 
 
 def tests_of(module: ModuleType) -> list[Test]:
-    return [CaseTest(case, dtype) for case in cases_of(module) for dtype in case.dtypes]
+    return [*(CaseTest(case, dtype) for case in cases_of(module) for dtype in case.dtypes), *template_tests(module)]
 
 
 def collect(file: str) -> dict[str, Any]:

@@ -32,3 +32,10 @@ class Program:
     atol: float | None = None
     grad_enabled: bool = True
     fullgraph: bool = True
+    gradient_rtol: float | None = None
+    gradient_atol: float | None = None
+    exact_dtype: bool = True
+    exact_stride: bool = False
+    compare_values: bool = True
+    before_backward: Callable[[Any], Any] | None = None
+    """Turns the outputs into what the gradients are taken of."""

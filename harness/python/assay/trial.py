@@ -1,16 +1,18 @@
 """Takes one program through eager, the code generator and the comparison."""
 
+import dataclasses
 import difflib
 
 import torch
 
 from assay import events
-from assay.adapter import compiler
+from assay.adapter import compiler, shapes
 from assay.comparison import compare
 from assay.errors import CaseError, summarise
 from assay.execution import Observation, observe, seed_generators
 from assay.kernels import Loader
 from assay.program import Call, Program
+from assay.resizing import derive_calls
 from assay.second_opinions import SecondOpinions
 
 _MISMATCHES_PER_CALL = 3
@@ -30,6 +32,29 @@ class Trial:
         self._rehearsed = False
         if program.dynamic:
             events.send("dynamic")
+
+    def derive_sizes(self) -> None:
+        """Adds calls with other shapes to a program of one call, and says so if there are none to add."""
+        program = self._program
+        self._loader.traced_inputs = []
+        self.rehearse()
+        if not self._rehearsed:
+            return
+        symbolic = shapes.read_shapes(self._loader.traced_inputs)
+        calls = derive_calls(program.calls[0], symbolic, self._is_valid, program.seed)
+        if not calls:
+            events.note(f"no further shape could be derived from {program.calls[0].size}")
+        self._program = dataclasses.replace(program, calls=program.calls + calls)
+        self._expected += [self._run_eager(call) for call in calls]
+        self._rehearsed = not calls
+
+    def _is_valid(self, call: Call) -> bool:
+        events.enter("eager", call.size)
+        try:
+            observe(self._program, call)
+        except Exception:
+            return False
+        return True
 
     def rehearse(self) -> None:
         """Generates the code for every call, and runs no kernel."""

@@ -80,6 +80,11 @@ def is_codegen_error(error: BaseException) -> bool:
     return any(frame.f_code.co_name in compiling for frame, _ in traceback.walk_tb(error.__traceback__))
 
 
+def passed_through_compiled_code(error: BaseException) -> bool:
+    files = (frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__))
+    return any(file.endswith("_dynamo/eval_frame.py") for file in files)
+
+
 def is_traced_error(error: BaseException, eager: BaseException) -> bool:
     """Whether tracing met the error that eager gave, and so refused the call before any code was made."""
     if isinstance(error, private("torch._dynamo.exc:TorchRuntimeError")):

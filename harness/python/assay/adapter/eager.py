@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import keystr, tree_flatten_with_path, tree_map, tree_map_only
+from torch.utils._pytree import keystr, tree_flatten_with_path, tree_map, tree_map_only, tree_structure, tree_unflatten
 
 from assay.adapter.lookup import private
 
@@ -23,6 +23,10 @@ def map_tensors(function: Callable[[torch.Tensor], Any], tree: Any) -> Any:
 def named_leaves(tree: Any) -> list[tuple[str, Any]]:
     """The leaves of nested containers, each with its path, such as `[0]['logits']`."""
     return [(keystr(path), leaf) for path, leaf in tree_flatten_with_path(tree)[0]]
+
+
+def with_leaves(tree: Any, leaves: list[Any]) -> Any:
+    return tree_unflatten(leaves, tree_structure(tree))
 
 
 def base_of(tensor: torch.Tensor) -> torch.Tensor | None:

@@ -1,5 +1,6 @@
 """Lets the real code generator run, and takes over where it hands its output to a compiler."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -25,6 +26,9 @@ def install() -> None:
     replace("torch._inductor.graph:GraphLowering", "save_output_code", staticmethod(_on_graph))
     replace("torch._inductor.async_compile:AsyncCompile", "cpp_pybinding", _load_kernel)
     private("torch._dynamo.utils:guard_failures")
+    # Older versions copy their header into the cache folder, which PyTorch's TestCase makes anew for each test.
+    if prefix_path := getattr(private("torch._inductor.codecache"), "cpp_prefix_path", None):
+        replace("torch._inductor.codecache", "cpp_prefix_path", functools.partial(str, prefix_path()))
 
 
 def listen(on_graph: GraphListener, load_kernel: KernelLoader) -> None:
