@@ -68,11 +68,11 @@ std::string heading_of(Origin origin) {
 
 std::optional<Cause> cause_of(const Result& result) {
   if (result.verdict == Verdict::xpass) {
-    return Cause{Origin::table, std::nullopt, "Passed, though the table expects a failure", "xpass"};
+    return Cause{Origin::table, "xpass", "Passed, though the table expects a failure", "xpass"};
   }
   if (result.failures.empty()) {
     if (result.expected) return std::nullopt;
-    return Cause{Origin::setup, std::nullopt, "The results do not say what failed", "unknown"};
+    return Cause{Origin::setup, name_of(result.verdict), "The results do not say what failed", "unknown"};
   }
   const Kind kind = gravest_kind(result);
   const auto finding = std::ranges::find(result.findings, kind, &Finding::kind);
@@ -80,7 +80,8 @@ std::optional<Cause> cause_of(const Result& result) {
       finding == result.findings.end()
           ? ""
           : without_location(printable(first_line(finding->message).substr(0, max_title_size)));
-  Cause cause{blames_setup(kind, message) ? Origin::setup : Origin::pytorch, kind};
+  const Origin origin = blames_setup(kind, message) ? Origin::setup : Origin::pytorch;
+  Cause cause{origin, name_of(kind)};
   if (says_little(kind, message)) {
     cause.title = printable(result.case_name) + (message.empty() ? "" : ": " + message);
     cause.key = fmt::format("{} in {}", name_of(kind), result.case_name);
@@ -88,6 +89,7 @@ std::optional<Cause> cause_of(const Result& result) {
     cause.title = message;
     cause.key = fmt::format("{}: {}", name_of(kind), without_particulars(message));
   }
+  cause.key += origin == Origin::setup ? " (set-up)" : "";
   return cause;
 }
 

@@ -16,7 +16,7 @@ std::string heading_of(Origin origin);
 /// Why a test is not a plain pass.
 struct Cause {
   Origin origin = Origin::pytorch;
-  std::optional<Kind> kind;  ///< none for a test that passed against its entry
+  std::string label;  ///< the kind of failure, or the verdict of a test that has none
   std::string title;
   std::string key;  ///< equal for tests that one mend is likely to cure
 };

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "harness/base/text.hpp"
+#include "harness/table/diff.hpp"
 
 namespace assay {
 namespace {
@@ -70,6 +71,26 @@ void count_and_group(Digest& digest) {
   }
 }
 
+void compare(Digest& digest) {
+  std::vector<Result> merged;
+  merged.reserve(digest.tests.size());
+  for (const ReportedTest& test : digest.tests) merged.push_back(*test.result);
+  const RunDiff diff = diff_runs(digest.baseline->results, merged);
+  const auto mark = [&](const std::vector<ResultPair>& pairs, Change change) {
+    for (const auto& [before, after] : pairs) {
+      ReportedTest& test = digest.tests[after - merged.data()];
+      test.before = before;
+      test.change = change;
+    }
+  };
+  mark(diff.unchanged, Change::none);
+  mark(diff.regressions, Change::regression);
+  mark(diff.fixes, Change::fix);
+  mark(diff.changed, Change::changed);
+  mark(diff.added, Change::added);
+  for (const ResultPair& pair : diff.vanished) digest.vanished.push_back(pair.before);
+}
+
 std::string gap_in(const StoredRun& run) {
   const size_t found = run.results.size();
   const std::string share = run.info.planned > found
@@ -121,6 +142,7 @@ Digest digest_runs(std::span<const StoredRun> runs, const StoredRun* baseline) {
   gather_tests(digest);
   label_columns(digest.columns);
   count_and_group(digest);
+  if (baseline != nullptr) compare(digest);
   note_gaps(digest);
   note_shards(digest);
   return digest;
@@ -149,6 +171,27 @@ std::vector<const Group*> unexpected_groups(const Digest& digest) {
     return std::pair(group->cause.origin, -std::ssize(group->unexpected));
   });
   return groups;
+}
+
+std::vector<const ReportedTest*> tests_with(const Digest& digest, Change change) {
+  std::vector<const ReportedTest*> tests;
+  for (const ReportedTest& test : digest.tests) {
+    if (test.change == change) tests.push_back(&test);
+  }
+  return tests;
+}
+
+std::string change_summary(const Digest& digest) {
+  const auto count = [&](Change change) { return tests_with(digest, change).size(); };
+  std::string text =
+      fmt::format("{}, {} fixed", count_of(count(Change::regression), "regression"), count(Change::fix));
+  const auto add = [&](size_t amount, std::string_view what) {
+    if (amount > 0) text += fmt::format(", {} {}", amount, what);
+  };
+  add(count(Change::changed), "changed");
+  add(count(Change::added), "new");
+  add(digest.vanished.size(), "vanished");
+  return text;
 }
 
 std::string shortfall(const Result& result) {

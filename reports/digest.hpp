@@ -30,12 +30,16 @@ struct Column {
   Tally tally;
 };
 
+/// What became of a test since the baseline, as `diff_runs` classes it.
+enum class Change { none, regression, fix, changed, added };
+
 struct ReportedTest {
   const Result* result = nullptr;
   const StoredRun* run = nullptr;
   size_t column = 0;
   std::optional<size_t> group;
   const Result* before = nullptr;  ///< the same test in the baseline
+  Change change = Change::none;
 };
 
 /// The tests that share a cause.
@@ -50,6 +54,7 @@ struct Digest {
   std::vector<Column> columns;
   std::vector<ReportedTest> tests;  ///< by case, dtype, device, wrapper and column
   std::vector<Group> groups;
+  std::vector<const Result*> vanished;  ///< tests that only the baseline has
   Tally tally;
   std::vector<std::string> gaps;   ///< why results are missing; empty if none is
   std::vector<std::string> notes;  ///< what else a reader should know of the runs
@@ -63,6 +68,11 @@ std::string headline(const Digest& digest);
 
 /// The groups that have unexpected tests: by origin, and the largest first.
 std::vector<const Group*> unexpected_groups(const Digest& digest);
+
+std::vector<const ReportedTest*> tests_with(const Digest& digest, Change change);
+
+/// What changed since the baseline, in one line.
+std::string change_summary(const Digest& digest);
 
 /// "compiled only" and the like for a test that has code which was not run, else "".
 std::string shortfall(const Result& result);

@@ -1,10 +1,14 @@
 #include "reports/evidence.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
+#include <map>
 
 #include "harness/base/error.hpp"
+#include "harness/base/line_diff.hpp"
 #include "harness/base/text.hpp"
 
 namespace assay {
@@ -59,11 +63,14 @@ class TestFolder {
   fs::path root_;
 };
 
-}  // namespace
-
-std::vector<Exhibit> read_code(const StoredRun& run, const Result& result) {
-  return TestFolder(run, result).read_code(result.code);
+/// Keeps each line in its place, so that the diff's numbers are those of the files.
+std::string without_noise(std::string code) {
+  static const RE2 noise(R"((# AOT ID:|# kernel path:) .*|(#include ")/\S*/\w+\.h")");
+  RE2::GlobalReplace(&code, noise, "\\1\\2 …");
+  return code;
 }
+
+}  // namespace
 
 std::vector<Exhibit> read_exhibits(const StoredRun& run, const Result& result) {
   if (result.folder.empty() && result.code.empty()) return {};
@@ -82,6 +89,28 @@ std::vector<Exhibit> read_exhibits(const StoredRun& run, const Result& result) {
   add_first(Exhibit::Role::command, {fmt::format("compile-{}.sh", toolchain), "compile.sh"});
   add_first(Exhibit::Role::log, {fmt::format("log-{}.txt", toolchain), "log.txt"});
   return exhibits;
+}
+
+Exhibit diff_code(const StoredRun& baseline, const Result& before, const std::vector<Exhibit>& exhibits) {
+  Exhibit diff{Exhibit::Role::diff, "diff"};
+  std::map<std::string, std::array<std::string, 2>> graphs;
+  const auto add = [&](const std::vector<Exhibit>& files, size_t side, std::string_view whose) {
+    for (const Exhibit& file : files) {
+      if (file.role != Exhibit::Role::code) continue;
+      if (!file.problem.empty())
+        diff.problem = fmt::format("cannot be made: {} {} {}", whose, file.name, file.problem);
+      graphs[file.name].at(side) = file.text;
+    }
+  };
+  add(TestFolder(baseline, before).read_code(before.code), 0, "the baseline's");
+  add(exhibits, 1, "this run's");
+  if (!diff.problem.empty()) return diff;
+  for (const auto& [name, texts] : graphs) {
+    if (texts[0] == texts[1]) continue;
+    diff.text +=
+        unified_diff(diff_lines(without_noise(texts[0]), without_noise(texts[1])), "baseline/" + name, name);
+  }
+  return diff;
 }
 
 }  // namespace assay

@@ -43,15 +43,13 @@ std::string element(std::string_view tag, std::string_view type, std::string_vie
 }
 
 /// What stands inside a test's element. As in pytest, an expected failure is a skip.
-std::string outcome(const Digest& digest, const ReportedTest& test, Suite& suite) {
-  const Result& result = *test.result;
+std::string outcome(const Result& result, Suite& suite) {
   const std::string& verdict = name_of(result.verdict);
   if (!result.expected) {
     const Cause cause = cause_of(result).value();
-    const bool is_error = digest.groups[*test.group].cause.origin == Origin::setup;
+    const bool is_error = cause.origin == Origin::setup;
     ++(is_error ? suite.errors : suite.failures);
-    return element(is_error ? "error" : "failure", verdict,
-                   cause.kind ? fmt::format("{}: {}", name_of(*cause.kind), cause.title) : cause.title,
+    return element(is_error ? "error" : "failure", verdict, fmt::format("{}: {}", cause.label, cause.title),
                    explanation(result));
   }
   if (result.verdict == Verdict::pass) {
@@ -75,13 +73,12 @@ void add_case(Suite& suite, std::string_view group, std::string_view name, doubl
   suite.body += inside.empty() ? "/>\n" : fmt::format(">\n{}    </testcase>\n", inside);
 }
 
-void add_test(const Digest& digest, const ReportedTest& test, Suite& suite) {
-  const Result& result = *test.result;
+void add_test(const Result& result, Suite& suite) {
   const Configuration& under = result.configuration;
   add_case(suite, result.family.empty() ? suite.name : fmt::format("{}.{}", suite.name, result.family),
            fmt::format("{}[{}{}]", test_name(result.case_name, under.device), under.dtype,
                        under.wrapper == "python" ? "" : "-" + under.wrapper),
-           std::max(0.0, result.seconds.total()), outcome(digest, test, suite));
+           std::max(0.0, result.seconds.total()), outcome(result, suite));
 }
 
 std::string properties(const Column& column) {
@@ -102,7 +99,7 @@ std::string junit_xml(const Digest& digest) {
   std::vector<Suite> suites;
   suites.reserve(digest.columns.size() + 1);
   for (const Column& column : digest.columns) suites.push_back({column.label, properties(column)});
-  for (const ReportedTest& test : digest.tests) add_test(digest, test, suites[test.column]);
+  for (const ReportedTest& test : digest.tests) add_test(*test.result, suites[test.column]);
   if (!digest.gaps.empty()) {
     add_case(suites.emplace_back(Suite{.name = "assay", .errors = 1}), "assay", "the run is complete", 0,
              element("error", "incomplete", fmt::format("{}", fmt::join(digest.gaps, " ")), ""));

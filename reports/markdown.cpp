@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "harness/base/text.hpp"
+#include "harness/table/diff.hpp"
 #include "reports/escape.hpp"
 
 namespace assay {
@@ -52,9 +53,8 @@ std::string describe(const Digest& digest, const Group& group) {
     names.push_back(markdown_code(title_of(*digest.tests[group.unexpected[at]].result)));
   }
   const Cause& cause = group.cause;
-  return fmt::format("**{}** {}  \n  {}: {}{}", cause.kind ? name_of(*cause.kind) : "unexpected",
-                     markdown_code(cause.title), count_of(count, "test"), fmt::join(names, ", "),
-                     count > max_names ? ", …" : "");
+  return fmt::format("**{}** {}  \n  {}: {}{}", cause.label, markdown_code(cause.title),
+                     count_of(count, "test"), fmt::join(names, ", "), count > max_names ? ", …" : "");
 }
 
 std::string causes(const Digest& digest) {
@@ -67,6 +67,19 @@ std::string causes(const Digest& digest) {
   return text;
 }
 
+std::string changes(const Digest& digest) {
+  if (digest.baseline == nullptr) return "";
+  const auto list_of = [&](std::string_view heading, Change change) {
+    const auto tests = tests_with(digest, change);
+    return list(heading, tests.size(), [&](size_t at) {
+      return fmt::format("{}: {} → {}", markdown_code(title_of(*tests[at]->result)),
+                         outcome_of(*tests[at]->before), outcome_of(*tests[at]->result));
+    });
+  };
+  return fmt::format("\nSince the baseline: {}.\n", change_summary(digest)) +
+         list_of("Regressions", Change::regression) + list_of("Fixed", Change::fix);
+}
+
 }  // namespace
 
 std::string markdown_summary(const Digest& digest) {
@@ -75,7 +88,7 @@ std::string markdown_summary(const Digest& digest) {
   const char* mark = digest.tally.unexpected > 0 ? "❌" : digest.gaps.empty() ? "✅" : "⚠️";
   return fmt::format("## {} assay: {}\n", mark, headline(digest)) + verdict_table(digest) +
          list("About the run", notices.size(), [&](size_t at) { return markdown_code(notices[at]); }) +
-         causes(digest);
+         changes(digest) + causes(digest);
 }
 
 }  // namespace assay

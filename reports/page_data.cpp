@@ -4,11 +4,12 @@
 
 #include <cmath>
 #include <exception>
-#include <map>
 #include <unordered_map>
 
 #include "harness/base/text.hpp"
 #include "harness/model/result_json.hpp"
+#include "harness/table/diff.hpp"
+#include "harness/table/draft.hpp"
 #include "reports/evidence.hpp"
 #include "reports/pages.hpp"
 
@@ -53,17 +54,23 @@ void write_script(const fs::path& folder, const std::string& name, Json data) {
   write_file(folder / (name + ".js"), script.append(");\n"));
 }
 
-/// What reading the tests' files brought to light.
-struct Survey {
-  std::vector<char> lacks_code;
+/// What reading a test's files brought to light.
+struct CodeState {
+  bool is_missing = false;
+  bool has_changed = false;
 };
+using Survey = std::vector<CodeState>;
 
-Json details_of(const Digest& digest, size_t at, Pool& texts, Survey& survey) {
-  static constexpr std::array roles{"source", "code", "command", "log"};
-  const ReportedTest& test = digest.tests[at];
-  Json details = *test.result;
+Json files_of(const ReportedTest& test, const StoredRun* baseline, Pool& texts, CodeState& state) {
+  static constexpr std::array roles{"source", "code", "command", "log", "diff"};
+  std::vector<Exhibit> exhibits = read_exhibits(*test.run, *test.result);
+  if (test.before != nullptr) {
+    Exhibit diff = diff_code(*baseline, *test.before, exhibits);
+    state.has_changed = !diff.text.empty();
+    if (state.has_changed || !diff.problem.empty()) exhibits.push_back(std::move(diff));
+  }
   Json files = Json::array();
-  for (const Exhibit& exhibit : read_exhibits(*test.run, *test.result)) {
+  for (const Exhibit& exhibit : exhibits) {
     Json& file = files.emplace_back();
     file["role"] = roles.at(static_cast<size_t>(exhibit.role));
     file["name"] = exhibit.name;
@@ -71,10 +78,21 @@ Json details_of(const Digest& digest, size_t at, Pool& texts, Survey& survey) {
       file["text"] = texts.add(exhibit.text);
     } else {
       file["problem"] = exhibit.problem;
-      if (exhibit.role == Exhibit::Role::code) survey.lacks_code[at] = 1;
+      state.is_missing |= exhibit.role == Exhibit::Role::code || exhibit.role == Exhibit::Role::diff;
     }
   }
-  details["files"] = std::move(files);
+  return files;
+}
+
+Json details_of(const ReportedTest& test, const StoredRun* baseline, Pool& texts, CodeState& state) {
+  Json details = *test.result;
+  details["files"] = files_of(test, baseline, texts, state);
+  if (!test.result->expected) details["expecting"] = line_expecting(*test.result);
+  if (test.before != nullptr) {
+    const Configuration& under = test.before->configuration;
+    details["before"] = fmt::format("{} on {}{}", outcome_of(*test.before), under.toolchain,
+                                    under.torch.empty() ? "" : " with PyTorch " + under.torch);
+  }
   return details;
 }
 
@@ -83,14 +101,14 @@ void write_chunk(const Digest& digest, size_t chunk, const fs::path& folder, Sur
   Json data;
   const size_t end = std::min(digest.tests.size(), (chunk + 1) * tests_per_chunk);
   for (size_t at = chunk * tests_per_chunk; at < end; ++at) {
-    data["tests"].push_back(details_of(digest, at, texts, survey));
+    data["tests"].push_back(details_of(digest.tests[at], digest.baseline, texts, survey[at]));
   }
   data["texts"] = texts.take();
   write_script(folder, fmt::format("details-{}", chunk), std::move(data));
 }
 
 Survey write_chunks(const Digest& digest, const fs::path& folder) {
-  Survey survey{std::vector<char>(digest.tests.size())};
+  Survey survey(digest.tests.size());
   const size_t count = (digest.tests.size() + tests_per_chunk - 1) / tests_per_chunk;
   std::vector<std::exception_ptr> errors(count);
 #pragma omp parallel for schedule(dynamic) if (count > 8)
@@ -154,16 +172,37 @@ Json causes_of(const Digest& digest) {
   for (const Group& group : digest.groups) {
     Json& json = causes.emplace_back();
     json["origin"] = static_cast<int>(group.cause.origin);
-    json["kind"] = group.cause.kind ? name_of(*group.cause.kind) : "";
+    json["label"] = group.cause.label;
     json["title"] = group.cause.title;
   }
   return causes;
 }
 
-Json describe(const StoredRun& run) {
-  Json json = run.info;
-  json["command"] = shell_join(run.info.command);
-  json["seed"] = std::to_string(run.info.seed);  // JavaScript's numbers have 53 bits.
+Json describe(const RunInfo& info) {
+  Json json = info;
+  json["command"] = shell_join(info.command);
+  json["seed"] = std::to_string(info.seed);  // JavaScript's numbers have 53 bits.
+  return json;
+}
+
+Json changes_of(const Digest& digest, const Survey& survey) {
+  static constexpr std::array names{"code", "regression", "fix", "changed", "added"};
+  Json changes = Json::array();
+  for (size_t at = 0; at < digest.tests.size(); ++at) {
+    const ReportedTest& test = digest.tests[at];
+    if (test.change == Change::none && !survey[at].has_changed) continue;
+    changes.push_back(Json::array({at, names.at(static_cast<size_t>(test.change)),
+                                   test.before != nullptr ? outcome_of(*test.before) : "",
+                                   outcome_of(*test.result), survey[at].has_changed}));
+  }
+  Json vanished = Json::array();
+  for (const Result* result : digest.vanished)
+    vanished.push_back(Json::array({title_of(*result), outcome_of(*result)}));
+  Json json;
+  json["run"] = describe(digest.baseline->info);
+  json["summary"] = change_summary(digest);
+  json["changes"] = std::move(changes);
+  json["vanished"] = std::move(vanished);
   return json;
 }
 
@@ -172,13 +211,13 @@ Json index_of(const Digest& digest, const Survey& survey) {
   index["headline"] = headline(digest);
   index["gaps"] = digest.gaps;
   index["notes"] = digest.notes;
-  if (const auto lost = std::ranges::count(survey.lacks_code, 1); lost > 0) {
+  if (const auto lost = std::ranges::count_if(survey, &CodeState::is_missing); lost > 0) {
     index["notes"].push_back(fmt::format("The emitted code of {} was deleted or is missing from this report.",
                                          count_of(lost, "test")));
   }
   index["runs"] = Json::array();
-  for (const StoredRun& run : digest.runs) index["runs"].push_back(describe(run));
-  if (digest.baseline) index["baseline"] = describe(*digest.baseline);
+  for (const StoredRun& run : digest.runs) index["runs"].push_back(describe(run.info));
+  if (digest.baseline != nullptr) index["baseline"] = changes_of(digest, survey);
   index["verdicts"] = verdict_names();
   index["kinds"] = kind_names();
   index["origins"] = {heading_of(Origin::pytorch), heading_of(Origin::setup), heading_of(Origin::table)};

@@ -4,7 +4,7 @@ function grammar(comment, keywords, types) {
   const words = (list) => `\\b(?:${list.split(" ").join("|")})\\b`;
   return new RegExp([
     `(?<comment>${comment})`,
-    String.raw`(?<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')`,
+    String.raw`(?<string>'''|"""|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')`,
     String.raw`(?<symbol>\b(?:ks|s|u)\d+\b)`,
     `(?<keyword>^\\s*[#@][\\w.]+|${words(keywords)})`,
     `(?<type>${words(types)})`,

@@ -25,10 +25,7 @@ function foldedLines(from, to, draw, isOpen) {
   return parts;
 }
 
-function codeLine(tone, numberText, parts, marks) {
-  return h(`div.line${tone}`, h("span.number", { "aria-hidden": "true" }, numberText), h("code", parts), marks);
-}
-
+const codeLine = (tone, gutter, parts, marks) => h(`div.line${tone}`, gutter, h("code", parts), marks);
 const listingBox = (name, parts) => h("div.listing", { tabindex: 0, role: "region", "aria-label": name }, parts);
 
 function loopMark(loop) {
@@ -46,9 +43,8 @@ function interestingRange(file, lines) {
   if (file.role === "log") return [lines.length - maxOpenLines, lines.length];
   if (file.role !== "code") return [0, maxOpenLines];
   const first = Math.max(0, lines.findIndex((line) => /= async_compile\.\w+\(|^\s*def call\(|^cpp_wrapper_src/.test(line)));
-  const last = lines.findLastIndex((line) => /^def (get_args|benchmark_compiled_module)\(/.test(line));
-  const args = lines.findIndex((line, at) => at > first && line.startsWith("def get_args("));
-  return [first, Math.min(args >= 0 ? args : last > first ? last : lines.length, first + maxOpenLines)];
+  const last = lines.findIndex((line) => /^def (get_args|benchmark_compiled_module)\(/.test(line));
+  return [first, Math.min(last > first ? last : lines.length, first + maxOpenLines)];
 }
 
 /** `wanted` is a line to show and mark. The line to scroll to gets the class "spot". */
@@ -65,7 +61,7 @@ function listing(file, details, wanted) {
     const line = at + 1;
     const tone = (isGrave(line) ? ".faulty" : "") + (line === wanted ? ".wanted" : "") + (line === spot ? ".spot" : "");
     return [
-      codeLine(tone, line, highlight(lines[at], languages[at]), loops.get(line)?.map(loopMark)),
+      codeLine(tone, h("span.number", line), highlight(lines[at], languages[at]), loops.get(line)?.map(loopMark)),
       ...(diagnostics.get(line) ?? []).map(diagnosticLine),
     ];
   };
@@ -74,16 +70,16 @@ function listing(file, details, wanted) {
   return listingBox(file.name, foldedLines(0, lines.length, draw, isOpen));
 }
 
-/** `file.text` is a unified diff. */
+/** `file.text` is a unified diff. It opens on the first change of a kernel, since imports change with each release. */
 function diffListing(file) {
   const lines = linesOf(file.text);
+  const isCpp = (line) => /[;{]\s*$|^.\s*(for\(|if\(|}\s*$|#pragma|#include|extern )/.test(line);
+  const spot = lines.findIndex((line) => /^[-+]/.test(line) && isCpp(line));
   const draw = (at) => {
-    const [sign, text] = [lines[at][0], lines[at].slice(1)];
-    if (sign === "@" || /^(---|\+\+\+) /.test(lines[at])) return codeLine(".hunk", "", lines[at]);
-    const language = /[;{}]\s*$|^\s*(for\(|if\(|#pragma|#include|extern )/.test(text) ? "cpp" : "python";
-    const line = codeLine({ "+": ".added", "-": ".removed" }[sign] ?? "", sign, highlight(text, language));
-    line.firstChild.removeAttribute("aria-hidden");
-    return line;
+    const line = lines[at];
+    if (/^(@@|---|\+\+\+) /.test(line)) return codeLine(".hunk", h("span.number"), line);
+    const tone = ({ "+": ".added", "-": ".removed" }[line[0]] ?? "") + (at === spot ? ".spot" : "");
+    return codeLine(tone, h("span.number", line[0]), highlight(line.slice(1), isCpp(line) ? "cpp" : "python"));
   };
   return listingBox(file.name, foldedLines(0, lines.length, draw, (at) => at < maxOpenLines));
 }

@@ -45,11 +45,9 @@ function toolchainCard(column) {
     flagList(column));
 }
 
-const causeTag = (cause, tone = "bad") => (cause.kind ? tag(cause.kind, tone) : tag("unexpected", "warn"));
-
 function causeRow([cause, tests]) {
   const where = distinct(tests.map((test) => test.column.label));
-  return h("a.row", { href: testLink(tests[0]) }, causeTag(cause), h("span.name.clipped", cause.title),
+  return h("a.row", { href: testLink(tests[0]) }, tag(cause.label, "bad"), h("span.name.clipped", cause.title),
     cause.origin === 1 && tag("set-up", "warn"),
     h("span.muted.aside", `${countOf(tests.length, "test")} on `,
       where.length > 2 ? countOf(where.length, "toolchain") : where.join(", ")));

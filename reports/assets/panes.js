@@ -37,7 +37,7 @@ class CodePanes {
   }
 
   content(file, line) {
-    if (file.problem) return emptyState(`${file.name} ${file.problem}. Rerun the test to see it.`);
+    if (file.problem) return emptyState(`${file.role === "diff" ? "The diff" : file.name} ${file.problem}.`);
     if (file.role === "command") return h("div.padded", copyable(file.text.trim(), "the compile command"));
     return file.role === "diff" ? diffListing(file) : listing(file, this.details, line);
   }

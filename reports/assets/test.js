@@ -18,32 +18,36 @@ function siblingLinks(test) {
     h("a", { href: testLink(other), "aria-current": other === test && "true" }, other.column.label, verdictLabel(other))));
 }
 
-function progress(details) {
-  if (!details.reached) return details.folder && details.verdict !== "skip" && !details.code && "Nothing was emitted.";
+function progress({ reached }) {
   const steps = ["emitted", "compiled", "linked", "ran"];
-  const reached = steps.indexOf(details.reached);
-  return h("span.legend", steps.map((step, at) => (at <= reached
+  return reached && h("span.legend.progress", steps.map((step, at) => (at <= steps.indexOf(reached)
     ? h("span", outcomeIcon("pass"), step)
     : h("span.muted", outcomeIcon("skip"), step === "ran" ? "not run" : `not ${step}`))));
 }
 
-function testFacts(details) {
-  const { entry, seconds } = details;
-  const spent = stages.filter((stage) => seconds?.[stage] > 0).map((stage) => `${stage} ${duration(seconds[stage])}`);
-  return h("div.box.padded", factList([
+/** What the table says of the test, and what the reader may do next. */
+function verdictBox(details) {
+  const { entry } = details;
+  return h("div.box.padded.verdict-box", factList([
     ["Skipped", details.skip_reason],
-    ["Reached", progress(details)],
-    ["Compared at", details.sizes.join(", ")],
+    ["Table entry", entry && [h("code", entry.text), h("div.muted", `${entry.file}:${entry.line}`)]],
+    ["Reason", entry?.reason !== details.skip_reason && entry?.reason],
+    ["To mend", details.verdict === "xpass" && ["Delete or narrow the entry, or run ", h("code", "assay update"), "."]],
     ["Attempts", details.attempts.map((kinds) => kinds.join(" + ") || "pass").join(", then ")],
     ["Baseline", details.before],
-    ["PyTorch's check", "upstream_check" in details && `takes the code for ${details.upstream_check ? "dynamic" : "not dynamic"}`],
+    ["Rerun", details.rerun && copyable(details.rerun, "the rerun command")],
+    ["Expect it", details.expecting && copyable(details.expecting, "the table line")],
+  ]));
+}
+
+function measurementBox(details) {
+  const { seconds, upstream_check: passes } = details;
+  const spent = stages.filter((stage) => seconds?.[stage] > 0).map((stage) => `${stage} ${duration(seconds[stage])}`);
+  return h("div.box.padded", factList([
+    ["Compared at", details.sizes.join(", ")],
+    ["PyTorch's own check", passes !== undefined && `finds the code ${passes ? "dynamic" : "not dynamic"}`],
     ["Time", spent.join(" · ")],
     ["Notes", details.notes.length > 0 && details.notes.map((note) => h("div", note))],
-    ["Table entry", entry ? [h("code", entry.text), h("div.muted", `${entry.file}:${entry.line}`)] : "none"],
-    ["Reason", entry?.reason],
-    ["Rerun", details.rerun && copyable(details.rerun, "the rerun command")],
-    ["To expect this", details.expecting && copyable(details.expecting, "the table line")],
-    ["To mend", details.verdict === "xpass" && ["Delete or narrow the entry, or run ", h("code", "assay update"), "."]],
   ]));
 }
 
@@ -52,8 +56,9 @@ function testBody(test, details) {
   const unexplained = test.kinds.filter((kind) => !details.findings.some((finding) => finding.kind === kind));
   // The finding that names the cause comes first.
   const findings = [...details.findings, ...unexplained.map((kind) => ({ kind }))]
-    .sort((a, b) => (b.kind === test.cause?.kind) - (a.kind === test.cause?.kind));
-  return [findings.map((finding) => findingBox(finding, test, panes)), panes.element, testFacts(details)];
+    .sort((a, b) => (b.kind === test.cause?.label) - (a.kind === test.cause?.label));
+  return [findings.map((finding) => findingBox(finding, test, panes)), verdictBox(details), panes.element,
+    measurementBox(details)];
 }
 
 function testView(column, key) {
@@ -62,13 +67,18 @@ function testView(column, key) {
   lastOpened = test;
   document.title = `${test.name} · ${column.label} · assay`;
   const body = h("div.view", { "aria-busy": "true" }, emptyState("Loading…"));
+  const reached = h("span");
   loadDetails(test)
-    .then((details) => fill(body, testBody(test, details)), (error) => fill(body, notice(error.message)))
+    .then((details) => {
+      fill(reached, progress(details));
+      fill(body, testBody(test, details));
+    })
+    .catch((error) => fill(body, notice(error.message)))
     .then(() => body.removeAttribute("aria-busy"));
   return h("div.view.test-view",
     h("div.title", { tabindex: -1, "data-landing": "end" }, testPager(column, test),
       h("div.spread", h("h1", outcomeIcon(outcomeOf(test)), h("span", test.name),
-        h("span.tags", tag(test.dtype), tag(test.device), test.wrapper !== "python" && tag(test.wrapper))),
+        h("span.tags", tag(test.dtype), tag(test.device), test.wrapper !== "python" && tag(test.wrapper)), reached),
       siblingLinks(test))),
     body);
 }

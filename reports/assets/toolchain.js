@@ -25,13 +25,13 @@ function listedGroups(column) {
 function testRow(test) {
   return h("a.row.test", { href: hashWith({ test: test.key }), "data-landing": test === lastOpened && "center" },
     verdictLabel(test), testName(test),
-    test.kinds.filter((kind) => kind !== test.cause.kind).map((kind) => tag(kind)),
+    test.kinds.filter((kind) => kind !== test.cause.label).map((kind) => tag(kind)),
     h("span.time", duration(test.seconds)));
 }
 
 function groupBox({ cause, family, tests }) {
   return h("details.box.group", { open: true },
-    h("summary", icon("chevron"), cause && causeTag(cause, tests[0].expected ? "neutral" : "bad"),
+    h("summary", icon("chevron"), cause && tag(cause.label, tests[0].expected ? "neutral" : "bad"),
       h("span.name", cause ? cause.title : family), h("span.count", countOf(tests.length, "test"))),
     pagedList(tests, testRow, Math.max(5, tests.indexOf(lastOpened) + 1), 200));
 }

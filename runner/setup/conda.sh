@@ -49,5 +49,8 @@ install_pytorch() {
 need_test_tools() {
     local prefix=$home/conda/test-tools
     conda_prefix "$prefix" "the test tools" python=3.13 pytest ruff mypy clang-tools=22 shellcheck
+    # The wheel drives the system's Chromium, so no browser is downloaded.
+    once "$prefix/playwright" "Playwright" "Check that PyPI can be reached." \
+        "$prefix/bin/python" -m pip install playwright
     export ASSAY_TEST_TOOLS=$prefix/bin
 }
