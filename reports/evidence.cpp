@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include "harness/base/error.hpp"
 #include "harness/base/line_diff.hpp"
@@ -21,47 +20,27 @@ bool lies_in(const fs::path& path, const fs::path& folder) {
   return std::ranges::mismatch(folder, path).in1 == folder.end();
 }
 
-class TestFolder {
- public:
-  TestFolder(const StoredRun& run, const Result& result) : folder_(run.folder / result.folder) {
-    std::error_code error;
-    root_ = fs::canonical(run.folder, error);
-  }
-
-  Exhibit read(Exhibit::Role role, const std::string& name) const {
-    Exhibit exhibit{role, name};
-    std::error_code error;
-    const fs::path path = fs::exists(folder_ / name, error) ? fs::canonical(folder_ / name, error) : "";
-    if (path.empty() || root_.empty()) {
-      exhibit.problem = deleted;
-    } else if (!lies_in(path, root_)) {
-      exhibit.problem = "lies outside the run's folder, and was not read";
-    } else if (!fs::is_regular_file(path, error)) {
-      exhibit.problem = "is not a regular file";
-    } else if (fs::file_size(path, error) > max_exhibit_size) {
-      exhibit.problem =
-          fmt::format("is larger than {} MiB; open it in the test's folder", max_exhibit_size / mebibyte);
-    } else {
-      try {
-        exhibit.text = without_bom(read_file(path, max_exhibit_size));
-      } catch (const Error& failure) {
-        exhibit.problem = fmt::format("is unreadable ({})", failure.what());
-      }
+/// Sets the text of `exhibit`, or its problem. `root` is the run's folder, without links.
+void load(Exhibit& exhibit, const fs::path& named, const fs::path& root) {
+  std::error_code error;
+  const fs::path path = fs::exists(named, error) ? fs::canonical(named, error) : "";
+  if (path.empty() || root.empty()) {
+    exhibit.problem = deleted;
+  } else if (!lies_in(path, root)) {
+    exhibit.problem = "lies outside the run's folder, and was not read";
+  } else if (const auto size = fs::file_size(path, error); error) {
+    exhibit.problem = "is not a regular file";
+  } else if (size > max_exhibit_size) {
+    exhibit.problem =
+        fmt::format("is larger than {} MiB; open it in the test's folder", max_exhibit_size / mebibyte);
+  } else {
+    try {
+      exhibit.text = without_bom(read_file(path, max_exhibit_size));
+    } catch (const Error& failure) {
+      exhibit.problem = fmt::format("is unreadable ({})", failure.what());
     }
-    return exhibit;
   }
-
-  std::vector<Exhibit> read_code(const std::vector<std::string>& names) const {
-    std::vector<Exhibit> exhibits;
-    exhibits.reserve(names.size());
-    for (const std::string& name : names) exhibits.push_back(read(Exhibit::Role::code, name));
-    return exhibits;
-  }
-
- private:
-  fs::path folder_;
-  fs::path root_;
-};
+}
 
 /// Keeps each line in its place, so that the diff's numbers are those of the files.
 std::string without_noise(std::string code) {
@@ -72,15 +51,26 @@ std::string without_noise(std::string code) {
 
 }  // namespace
 
-std::vector<Exhibit> read_exhibits(const StoredRun& run, const Result& result) {
-  if (result.folder.empty() && result.code.empty()) return {};
-  const TestFolder folder(run, result);
-  std::vector<Exhibit> exhibits = folder.read_code(result.code);
+const Exhibit& Evidence::read(const StoredRun& run, const Result& result, Exhibit::Role role,
+                              const std::string& name) {
+  const auto [file, is_new] = files_.try_emplace({&run, result.folder, name}, Exhibit{role, name});
+  if (!is_new) return file->second;
+  std::error_code error;
+  if (!roots_.contains(&run)) roots_[&run] = fs::canonical(run.folder, error);
+  load(file->second, run.folder / result.folder / name, roots_[&run]);
+  return file->second;
+}
+
+std::vector<Exhibit> Evidence::exhibits(const StoredRun& run, const Result& result) {
+  std::vector<Exhibit> found;
+  found.reserve(result.code.size());
+  for (const std::string& name : result.code) found.push_back(read(run, result, Exhibit::Role::code, name));
+  if (result.folder.empty()) return found;
   const auto add_first = [&](Exhibit::Role role, std::initializer_list<std::string> names) {
     for (const std::string& name : names) {
-      Exhibit exhibit = folder.read(role, name);
+      const Exhibit& exhibit = read(run, result, role, name);
       if (exhibit.problem == deleted) continue;
-      exhibits.push_back(std::move(exhibit));
+      found.push_back(exhibit);
       return;
     }
   };
@@ -88,22 +78,21 @@ std::vector<Exhibit> read_exhibits(const StoredRun& run, const Result& result) {
   add_first(Exhibit::Role::source, {"case.py"});
   add_first(Exhibit::Role::command, {fmt::format("compile-{}.sh", toolchain), "compile.sh"});
   add_first(Exhibit::Role::log, {fmt::format("log-{}.txt", toolchain), "log.txt"});
-  return exhibits;
+  return found;
 }
 
-Exhibit diff_code(const StoredRun& baseline, const Result& before, const std::vector<Exhibit>& exhibits) {
+Exhibit Evidence::diff(const StoredRun& baseline, const Result& before, const std::vector<Exhibit>& now) {
   Exhibit diff{Exhibit::Role::diff, "diff"};
   std::map<std::string, std::array<std::string, 2>> graphs;
-  const auto add = [&](const std::vector<Exhibit>& files, size_t side, std::string_view whose) {
-    for (const Exhibit& file : files) {
-      if (file.role != Exhibit::Role::code) continue;
-      if (!file.problem.empty())
-        diff.problem = fmt::format("cannot be made: {} {} {}", whose, file.name, file.problem);
-      graphs[file.name].at(side) = file.text;
-    }
+  const auto add = [&](const Exhibit& file, size_t side, std::string_view whose) {
+    if (file.role != Exhibit::Role::code) return;
+    if (!file.problem.empty())
+      diff.problem = fmt::format("cannot be made: {} {} {}", whose, file.name, file.problem);
+    graphs[file.name].at(side) = file.text;
   };
-  add(TestFolder(baseline, before).read_code(before.code), 0, "the baseline's");
-  add(exhibits, 1, "this run's");
+  for (const std::string& name : before.code)
+    add(read(baseline, before, Exhibit::Role::code, name), 0, "the baseline's");
+  for (const Exhibit& file : now) add(file, 1, "this run's");
   if (!diff.problem.empty()) return diff;
   for (const auto& [name, texts] : graphs) {
     if (texts[0] == texts[1]) continue;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "harness/model/stored_run.hpp"
@@ -17,13 +19,24 @@ struct Exhibit {
   std::string problem;  ///< why there is no text, such as "was deleted after the run"
 };
 
-/// The graphs that a result names, each with its text or its problem; and the case's source, the
-/// compile command and the log where they exist. Only regular files inside the run's folder are
-/// read, wherever a name or a link points.
-std::vector<Exhibit> read_exhibits(const StoredRun& run, const Result& result);
+/// Reads the files of tests, each once, since toolchains share them. Only regular files inside a
+/// run's folder are read, wherever a name or a link points.
+class Evidence {
+ public:
+  /// The graphs that a result names, each with its text or its problem; and the case's source, the
+  /// compile command and the log where they exist.
+  std::vector<Exhibit> exhibits(const StoredRun& run, const Result& result);
 
-/// A unified diff from the code of `before` to the code among `exhibits`. Its text is empty if they
-/// differ only in what differs from run to run, such as temporary paths.
-Exhibit diff_code(const StoredRun& baseline, const Result& before, const std::vector<Exhibit>& exhibits);
+  /// A unified diff from the code of `before` to the code among `now`. Its text is empty if they
+  /// differ only in what differs from run to run, such as temporary paths.
+  Exhibit diff(const StoredRun& baseline, const Result& before, const std::vector<Exhibit>& now);
+
+ private:
+  const Exhibit& read(const StoredRun& run, const Result& result, Exhibit::Role role,
+                      const std::string& name);
+
+  std::map<const StoredRun*, fs::path> roots_;
+  std::map<std::tuple<const StoredRun*, std::string, std::string>, Exhibit> files_;
+};
 
 }  // namespace assay

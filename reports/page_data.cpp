@@ -10,6 +10,7 @@
 #include "harness/model/result_json.hpp"
 #include "harness/table/diff.hpp"
 #include "harness/table/draft.hpp"
+#include "reports/escape.hpp"
 #include "reports/evidence.hpp"
 #include "reports/pages.hpp"
 
@@ -33,24 +34,30 @@ class Pool {
   Json texts_ = Json::array();
 };
 
-void make_printable(Json& json) {
-  if (auto* text = json.get_ptr<std::string*>()) {
-    *text = printable(*text);
-  } else if (json.is_structured()) {
-    for (Json& item : json) make_printable(item);
+/// As `to_text`, with the strings made printable on the way; they are nearly all of the bytes.
+void append_value(std::string& script, const Json& value) {
+  if (const auto* text = value.get_ptr<const std::string*>()) {
+    append_script_string(script, *text);
+  } else if (value.is_number_unsigned()) {
+    script += std::to_string(value.get<uint64_t>());
+  } else if (value.is_number_integer()) {
+    script += std::to_string(value.get<int64_t>());
+  } else if (value.is_primitive()) {
+    script += to_text(value);
+  } else {
+    script += value.is_object() ? '{' : '[';
+    for (auto item = value.begin(); item != value.end(); ++item) {
+      if (item != value.begin()) script += ',';
+      if (value.is_object()) script.append("\"").append(item.key()).append("\":");
+      append_value(script, *item);
+    }
+    script += value.is_object() ? '}' : ']';
   }
 }
 
-void write_script(const fs::path& folder, const std::string& name, Json data) {
-  make_printable(data);
-  // In JSON a '<' stands only in a string. Escaped, it is harmless even if a tool inlines the script.
-  const std::string text = to_text(data);
+void write_script(const fs::path& folder, const std::string& name, const Json& data) {
   std::string script = fmt::format("assayData(\"{}\", ", name);
-  for (size_t start = 0; start < text.size();) {
-    const size_t end = std::min(text.find('<', start), text.size());
-    script.append(text, start, end - start).append(end < text.size() ? "\\u003c" : "");
-    start = end + 1;
-  }
+  append_value(script, data);
   write_file(folder / (name + ".js"), script.append(");\n"));
 }
 
@@ -61,11 +68,17 @@ struct CodeState {
 };
 using Survey = std::vector<CodeState>;
 
-Json files_of(const ReportedTest& test, const StoredRun* baseline, Pool& texts, CodeState& state) {
+/// What the tests of one details file share.
+struct Chunk {
+  Evidence evidence;
+  Pool texts;
+};
+
+Json files_of(const ReportedTest& test, const StoredRun* baseline, Chunk& chunk, CodeState& state) {
   static constexpr std::array roles{"source", "code", "command", "log", "diff"};
-  std::vector<Exhibit> exhibits = read_exhibits(*test.run, *test.result);
+  std::vector<Exhibit> exhibits = chunk.evidence.exhibits(*test.run, *test.result);
   if (test.before != nullptr) {
-    Exhibit diff = diff_code(*baseline, *test.before, exhibits);
+    Exhibit diff = chunk.evidence.diff(*baseline, *test.before, exhibits);
     state.has_changed = !diff.text.empty();
     if (state.has_changed || !diff.problem.empty()) exhibits.push_back(std::move(diff));
   }
@@ -75,7 +88,7 @@ Json files_of(const ReportedTest& test, const StoredRun* baseline, Pool& texts, 
     file["role"] = roles.at(static_cast<size_t>(exhibit.role));
     file["name"] = exhibit.name;
     if (exhibit.problem.empty()) {
-      file["text"] = texts.add(exhibit.text);
+      file["text"] = chunk.texts.add(exhibit.text);
     } else {
       file["problem"] = exhibit.problem;
       state.is_missing |= exhibit.role == Exhibit::Role::code || exhibit.role == Exhibit::Role::diff;
@@ -84,9 +97,9 @@ Json files_of(const ReportedTest& test, const StoredRun* baseline, Pool& texts, 
   return files;
 }
 
-Json details_of(const ReportedTest& test, const StoredRun* baseline, Pool& texts, CodeState& state) {
+Json details_of(const ReportedTest& test, const StoredRun* baseline, Chunk& chunk, CodeState& state) {
   Json details = *test.result;
-  details["files"] = files_of(test, baseline, texts, state);
+  details["files"] = files_of(test, baseline, chunk, state);
   if (!test.result->expected) details["expecting"] = line_expecting(*test.result);
   if (test.before != nullptr) {
     const Configuration& under = test.before->configuration;
@@ -96,15 +109,15 @@ Json details_of(const ReportedTest& test, const StoredRun* baseline, Pool& texts
   return details;
 }
 
-void write_chunk(const Digest& digest, size_t chunk, const fs::path& folder, Survey& survey) {
-  Pool texts;
-  Json data;
-  const size_t end = std::min(digest.tests.size(), (chunk + 1) * tests_per_chunk);
-  for (size_t at = chunk * tests_per_chunk; at < end; ++at) {
-    data["tests"].push_back(details_of(digest.tests[at], digest.baseline, texts, survey[at]));
+void write_chunk(const Digest& digest, size_t number, const fs::path& folder, Survey& survey) {
+  Chunk chunk;
+  Json tests = Json::array();
+  const size_t end = std::min(digest.tests.size(), (number + 1) * tests_per_chunk);
+  for (size_t at = number * tests_per_chunk; at < end; ++at) {
+    tests.push_back(details_of(digest.tests[at], digest.baseline, chunk, survey[at]));
   }
-  data["texts"] = texts.take();
-  write_script(folder, fmt::format("details-{}", chunk), std::move(data));
+  write_script(folder, fmt::format("details-{}", number),
+               Json::array({std::move(tests), chunk.texts.take()}));
 }
 
 Survey write_chunks(const Digest& digest, const fs::path& folder) {
@@ -227,8 +240,8 @@ Json index_of(const Digest& digest, const Survey& survey) {
   Pool words;
   Json rows = Json::array();
   for (const ReportedTest& test : digest.tests) rows.push_back(row_of(test, words));
-  index["tests"] = std::move(rows);
   index["words"] = words.take();
+  index["tests"] = std::move(rows);  // Last, because an object copies its members as it grows.
   return index;
 }
 

@@ -62,9 +62,9 @@ async function loadIndex() {
 
 /** The test's line of results.jsonl, with its `files`. */
 async function loadDetails(test) {
-  const chunk = await loadData(`details-${Math.floor(test.id / report.testsPerChunk)}`);
-  const details = chunk.tests[test.id % report.testsPerChunk];
-  const files = details.files.map((file) => ({ ...file, text: chunk.texts[file.text] }));
+  const [tests, texts] = await loadData(`details-${Math.floor(test.id / report.testsPerChunk)}`);
+  const details = tests[test.id % report.testsPerChunk];
+  const files = details.files.map((file) => ({ ...file, text: texts[file.text] }));
   return { findings: [], loops: [], notes: [], sizes: [], attempts: [], ...details, files };
 }
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 GRAPH = Path(__file__).parent.parent / "data" / "report" / "graph0.py"
 GCC, CLANG = "gcc-12.2", "clang-19.1"
-MARKUP = "</script><script>window.hit=1</script><img src=x onerror=window.hit=1>\"'`|&amp;]]>{page}"
+MARKUP = "</script><script>window.hit=1</script><img src=x onerror=window.hit=1>\"'`|&amp;]]>{page}\\"
 AWKWARD = f"{MARKUP}\x1b[31m\x00\x07"
 
 

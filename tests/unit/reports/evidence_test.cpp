@@ -8,23 +8,23 @@ namespace {
 
 using testing::HasSubstr;
 
-class Evidence : public testing::Test {
+class TestFiles : public testing::Test {
  protected:
   Exhibit read(const std::string& folder, const std::string& name) {
-    return read_exhibits(run_, {.folder = folder, .code = {name}}).at(0);
+    return Evidence().exhibits(run_, {.folder = folder, .code = {name}}).at(0);
   }
 
   Exhibit diff(const std::string& before, const std::string& after) {
     write_file(run_.folder / "old/graph0.py", before);
-    return diff_code(run_, {.folder = "old", .code = {"graph0.py"}},
-                     {{Exhibit::Role::code, "graph0.py", after}});
+    return Evidence().diff(run_, {.folder = "old", .code = {"graph0.py"}},
+                           {{Exhibit::Role::code, "graph0.py", after}});
   }
 
   TemporaryFolder scratch_;
   StoredRun run_{.folder = scratch_.path() / "run"};
 };
 
-TEST_F(Evidence, NothingOutsideTheRunIsRead) {
+TEST_F(TestFiles, NothingOutsideTheRunIsRead) {
   const fs::path outside = scratch_.path() / "run-2";
   write_file(outside / "graph0.py", "private");
   make_folder(run_.folder / "t");
@@ -37,7 +37,7 @@ TEST_F(Evidence, NothingOutsideTheRunIsRead) {
   }
 }
 
-TEST_F(Evidence, WhatCannotBeShownSaysWhy) {
+TEST_F(TestFiles, WhatCannotBeShownSaysWhy) {
   write_file(run_.folder / "t/large.py", "");
   fs::resize_file(run_.folder / "t/large.py", 5 * mebibyte);
   ASSERT_EQ(::mkfifo((run_.folder / "t/pipe.py").c_str(), 0600), 0);
@@ -46,24 +46,24 @@ TEST_F(Evidence, WhatCannotBeShownSaysWhy) {
   EXPECT_THAT(read("t", "gone.py").problem, HasSubstr("deleted"));
 }
 
-TEST_F(Evidence, AToolchainGetsItsOwnLog) {
+TEST_F(TestFiles, AToolchainGetsItsOwnLog) {
   write_file(run_.folder / "t/log-gcc.txt", "of gcc");
   write_file(run_.folder / "t/log-clang.txt", "of clang");
-  const auto exhibits = read_exhibits(run_, {.configuration = {.toolchain = "clang"}, .folder = "t"});
+  const auto exhibits = Evidence().exhibits(run_, {.configuration = {.toolchain = "clang"}, .folder = "t"});
   ASSERT_EQ(exhibits.size(), 1);
   EXPECT_EQ(exhibits[0].text, "of clang");
 }
 
-TEST_F(Evidence, ADiffShowsCodeAndNotTemporaryNames) {
+TEST_F(TestFiles, ADiffShowsCodeAndNotTemporaryNames) {
   EXPECT_THAT(diff("a\nb\n", "a\nc\n").text, HasSubstr("-b\n+c\n"));
   EXPECT_EQ(
       diff("# AOT ID: ['0']\n#include \"/tmp/a/x.h\"\n", "# AOT ID: ['7']\n#include \"/tmp/b/y.h\"\n").text,
       "");
 }
 
-TEST_F(Evidence, DeletedCodeIsNotTakenForAChange) {
+TEST_F(TestFiles, DeletedCodeIsNotTakenForAChange) {
   const Exhibit exhibit =
-      diff_code(run_, {.folder = "old", .code = {"graph0.py"}}, {{.name = "graph0.py", .text = "a"}});
+      Evidence().diff(run_, {.folder = "old", .code = {"graph0.py"}}, {{.name = "graph0.py", .text = "a"}});
   EXPECT_EQ(exhibit.text, "");
   EXPECT_THAT(exhibit.problem, HasSubstr("the baseline's graph0.py was deleted"));
 }
