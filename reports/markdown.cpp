@@ -49,6 +49,7 @@ std::string verdict_table(const Digest& digest) {
 std::string describe(const Digest& digest, const Group& group) {
   std::vector<std::string> names;
   const size_t count = group.unexpected.size();
+  names.reserve(max_names);
   for (size_t at = 0; at < std::min(count, max_names); ++at) {
     names.push_back(markdown_code(title_of(*digest.tests[group.unexpected[at]].result)));
   }
