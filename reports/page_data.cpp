@@ -11,7 +11,7 @@
 #include "harness/table/diff.hpp"
 #include "harness/table/draft.hpp"
 #include "reports/escape.hpp"
-#include "reports/evidence.hpp"
+#include "reports/exhibits.hpp"
 #include "reports/pages.hpp"
 
 namespace assay {
@@ -70,15 +70,15 @@ using Survey = std::vector<CodeState>;
 
 /// What the tests of one details file share.
 struct Chunk {
-  Evidence evidence;
+  ExhibitReader reader;
   Pool texts;
 };
 
 Json files_of(const ReportedTest& test, const StoredRun* baseline, Chunk& chunk, CodeState& state) {
   static constexpr std::array roles{"source", "code", "command", "log", "diff"};
-  std::vector<Exhibit> exhibits = chunk.evidence.exhibits(*test.run, *test.result);
+  std::vector<Exhibit> exhibits = chunk.reader.exhibits(*test.run, *test.result);
   if (test.before != nullptr) {
-    Exhibit diff = chunk.evidence.diff(*baseline, *test.before, exhibits);
+    Exhibit diff = chunk.reader.diff(*baseline, *test.before, exhibits);
     state.has_changed = !diff.text.empty();
     if (state.has_changed || !diff.problem.empty()) exhibits.push_back(std::move(diff));
   }

@@ -21,7 +21,7 @@ struct Exhibit {
 
 /// Reads the files of tests, each once, since toolchains share them. Only regular files inside a
 /// run's folder are read, wherever a name or a link points.
-class Evidence {
+class ExhibitReader {
  public:
   /// The graphs that a result names, each with its text or its problem; and the case's source, the
   /// compile command and the log where they exist.

@@ -1,4 +1,4 @@
-#include "reports/evidence.hpp"
+#include "reports/exhibits.hpp"
 
 #include <gmock/gmock.h>
 #include <sys/stat.h>
@@ -11,13 +11,13 @@ using testing::HasSubstr;
 class TestFiles : public testing::Test {
  protected:
   Exhibit read(const std::string& folder, const std::string& name) {
-    return Evidence().exhibits(run_, {.folder = folder, .code = {name}}).at(0);
+    return ExhibitReader().exhibits(run_, {.folder = folder, .code = {name}}).at(0);
   }
 
   Exhibit diff(const std::string& before, const std::string& after) {
     write_file(run_.folder / "old/graph0.py", before);
-    return Evidence().diff(run_, {.folder = "old", .code = {"graph0.py"}},
-                           {{Exhibit::Role::code, "graph0.py", after}});
+    return ExhibitReader().diff(run_, {.folder = "old", .code = {"graph0.py"}},
+                                {{Exhibit::Role::code, "graph0.py", after}});
   }
 
   TemporaryFolder scratch_;
@@ -49,7 +49,8 @@ TEST_F(TestFiles, WhatCannotBeShownSaysWhy) {
 TEST_F(TestFiles, AToolchainGetsItsOwnLog) {
   write_file(run_.folder / "t/log-gcc.txt", "of gcc");
   write_file(run_.folder / "t/log-clang.txt", "of clang");
-  const auto exhibits = Evidence().exhibits(run_, {.configuration = {.toolchain = "clang"}, .folder = "t"});
+  const auto exhibits =
+      ExhibitReader().exhibits(run_, {.configuration = {.toolchain = "clang"}, .folder = "t"});
   ASSERT_EQ(exhibits.size(), 1);
   EXPECT_EQ(exhibits[0].text, "of clang");
 }
@@ -62,8 +63,8 @@ TEST_F(TestFiles, ADiffShowsCodeAndNotTemporaryNames) {
 }
 
 TEST_F(TestFiles, DeletedCodeIsNotTakenForAChange) {
-  const Exhibit exhibit =
-      Evidence().diff(run_, {.folder = "old", .code = {"graph0.py"}}, {{.name = "graph0.py", .text = "a"}});
+  const Exhibit exhibit = ExhibitReader().diff(run_, {.folder = "old", .code = {"graph0.py"}},
+                                               {{.name = "graph0.py", .text = "a"}});
   EXPECT_EQ(exhibit.text, "");
   EXPECT_THAT(exhibit.problem, HasSubstr("the baseline's graph0.py was deleted"));
 }

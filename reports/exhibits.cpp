@@ -1,4 +1,4 @@
-#include "reports/evidence.hpp"
+#include "reports/exhibits.hpp"
 
 #include <fmt/format.h>
 #include <re2/re2.h>
@@ -51,8 +51,8 @@ std::string without_noise(std::string code) {
 
 }  // namespace
 
-const Exhibit& Evidence::read(const StoredRun& run, const Result& result, Exhibit::Role role,
-                              const std::string& name) {
+const Exhibit& ExhibitReader::read(const StoredRun& run, const Result& result, Exhibit::Role role,
+                                   const std::string& name) {
   const auto [file, is_new] = files_.try_emplace({&run, result.folder, name}, Exhibit{role, name});
   if (!is_new) return file->second;
   std::error_code error;
@@ -61,7 +61,7 @@ const Exhibit& Evidence::read(const StoredRun& run, const Result& result, Exhibi
   return file->second;
 }
 
-std::vector<Exhibit> Evidence::exhibits(const StoredRun& run, const Result& result) {
+std::vector<Exhibit> ExhibitReader::exhibits(const StoredRun& run, const Result& result) {
   std::vector<Exhibit> found;
   found.reserve(result.code.size());
   for (const std::string& name : result.code) found.push_back(read(run, result, Exhibit::Role::code, name));
@@ -81,7 +81,8 @@ std::vector<Exhibit> Evidence::exhibits(const StoredRun& run, const Result& resu
   return found;
 }
 
-Exhibit Evidence::diff(const StoredRun& baseline, const Result& before, const std::vector<Exhibit>& now) {
+Exhibit ExhibitReader::diff(const StoredRun& baseline, const Result& before,
+                            const std::vector<Exhibit>& now) {
   Exhibit diff{Exhibit::Role::diff, "diff"};
   std::map<std::string, std::array<std::string, 2>> graphs;
   const auto add = [&](const Exhibit& file, size_t side, std::string_view whose) {
