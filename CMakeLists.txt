@@ -29,6 +29,8 @@ if(ASSAY_BUILD_CORE)
 
   # In the order of the pipeline: a folder uses only those that it names.
   assay_library(harness/base)
+  set_source_files_properties(harness/base/places.cpp PROPERTIES COMPILE_DEFINITIONS
+                              ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   assay_library(harness/model USES base)
   assay_library(harness/check USES model)
   assay_library(harness/table USES model)

@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "harness/base/files.hpp"
+#include "harness/base/places.hpp"
 #include "harness/check/analysis.hpp"
 
 namespace assay {
@@ -25,7 +26,7 @@ double seconds_for(const Input& input, size_t size) {
 }
 
 void run() {
-  const fs::path data = fs::path(ASSAY_SOURCE_DIR) / "tests/data/check";
+  const fs::path data = project_folder() / "tests/data/check";
   const std::string kernel = "void helper(int n) {} void kernel(int ks0) {";
   const std::vector<Input> inputs{
       {"log", "", read_file(data / "2.6.0/two_graphs.log")},

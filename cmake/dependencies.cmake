@@ -21,5 +21,4 @@ target_link_libraries(assay_dependencies INTERFACE fmt::fmt nlohmann_json::nlohm
                                                    OpenMP::OpenMP_CXX)
 target_include_directories(assay_dependencies SYSTEM INTERFACE "${CLI11_INCLUDE_DIR}" "${TOML_INCLUDE_DIR}"
                                                                "${XXHASH_INCLUDE_DIR}")
-target_compile_definitions(assay_dependencies INTERFACE ASSAY_VERSION="${PROJECT_VERSION}"
-                                                        ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(assay_dependencies INTERFACE ASSAY_VERSION="${PROJECT_VERSION}")

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/base/places.hpp"
 #include "harness/base/terminal.hpp"
 
 namespace assay {
@@ -21,7 +22,7 @@ std::vector<fs::path> tables_in(const fs::path& folder) {
 }  // namespace
 
 std::vector<fs::path> table_files(const Options& options) {
-  if (options.expectations.empty()) return tables_in(fs::path(ASSAY_SOURCE_DIR) / "expectations");
+  if (options.expectations.empty()) return tables_in(project_folder() / "expectations");
   std::vector<fs::path> files;
   for (const std::string& name : options.expectations) {
     if (name == "none") continue;

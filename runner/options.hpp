@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "harness/base/files.hpp"
+#include "harness/base/places.hpp"
 #include "harness/model/stored_run.hpp"
 
 namespace assay {
@@ -21,7 +22,7 @@ struct Options {
   std::string suite;
   std::string shard;
   std::vector<std::string> expectations;
-  fs::path out = fs::path(ASSAY_SOURCE_DIR) / "generated";
+  fs::path out = project_folder() / "generated";
   fs::path cache_dir;
   bool no_cache = false;
   bool no_batch = false;

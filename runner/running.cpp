@@ -44,6 +44,7 @@ std::string rerun_command(const Options& options, const std::string& device, con
 StoredRun run_selection(const Options& options, Watcher& watcher,
                         const std::function<bool(const Test&)>& keep) {
   const auto start = Clock::now();
+  const double cpu_before = cpu_seconds_so_far();  // The launcher's set-up counts as ours.
   catch_interrupts();
   // All that can be refused without PyTorch is refused before its import.
   const Selection selection(options);
@@ -73,7 +74,7 @@ StoredRun run_selection(const Options& options, Watcher& watcher,
     info = run_tests(plan, expectations, host, output, watcher);
   }
   // Only now that the host has ended does its time count.
-  info.cpu_seconds = cpu_seconds_so_far();
+  info.cpu_seconds = cpu_seconds_so_far() - cpu_before;
   info.wall_seconds = Duration(Clock::now() - start).count();
   output.write_info(info);
   return load_run(options.out);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <map>
 
+#include "harness/base/places.hpp"
 #include "harness/base/text.hpp"
 #include "harness/collect/collection.hpp"
 
@@ -15,7 +16,7 @@ namespace {
 
 std::vector<fs::path> files_of(const Options& options) {
   std::vector<fs::path> paths(options.arguments.begin(), options.arguments.end());
-  if (paths.empty()) paths.push_back(fs::path(ASSAY_SOURCE_DIR) / "cases");
+  if (paths.empty()) paths.push_back(project_folder() / "cases");
   return case_files(paths);
 }
 
@@ -93,14 +94,8 @@ std::vector<Test> known_tests(const Options& options) {
 }
 
 fs::path cache_folder(const Options& options) {
-  if (!options.cache_dir.empty()) return fs::absolute(options.cache_dir).lexically_normal();
-  for (const auto& [variable, below] : {std::pair{"ASSAY_HOME", "cache"},
-                                        {"XDG_CACHE_HOME", "assay/cache"},
-                                        {"HOME", ".cache/assay/cache"}}) {
-    if (const std::string folder = environment_value(variable); !folder.empty())
-      return fs::absolute(folder) / below;
-  }
-  return fs::path(ASSAY_SOURCE_DIR) / ".cache/assay/cache";
+  return options.cache_dir.empty() ? home_folder() / "cache"
+                                   : fs::absolute(options.cache_dir).lexically_normal();
 }
 
 }  // namespace assay

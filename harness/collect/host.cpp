@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/base/places.hpp"
 #include "harness/base/text.hpp"
 
 namespace assay {
@@ -43,6 +44,6 @@ Worker& Host::worker() {
   return *worker_;
 }
 
-fs::path python_folder() { return fs::path(ASSAY_SOURCE_DIR) / "harness" / "python"; }
+fs::path python_folder() { return project_folder() / "harness" / "python"; }
 
 }  // namespace assay

@@ -17,6 +17,7 @@ struct Test {
   int line = 0;
   std::optional<Finding> load_failure;
   std::string skip_reason;
+  Kinds marked_xfail;  ///< see `Result`
 
   std::string family() const { return file.stem().string(); }
 };

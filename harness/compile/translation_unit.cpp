@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
+#include "harness/base/places.hpp"
 #include "harness/base/text.hpp"
 
 namespace assay {
@@ -46,8 +47,7 @@ std::string respell_for_clang(std::string source) {
 }
 
 std::string translation_unit(std::span<const UnitMember> members) {
-  static const std::string support =
-      read_file(fs::path(ASSAY_SOURCE_DIR) / "harness/compile/runtime/entry.hpp");
+  static const std::string support = read_file(project_folder() / "harness/compile/runtime/entry.hpp");
   std::string text = support;
   for (const auto& [symbol, body, types] : members) {
     std::vector<std::string> arguments;

@@ -106,6 +106,8 @@ struct Result {
   std::optional<EntryCitation> entry;
   std::string skip_reason;      ///< not empty if and only if the test was not run
   std::vector<Kinds> attempts;  ///< the failures of each attempt, if it was rerun
+  /// The kinds that a decorator on the test allows, any of them, where no entry of a table applies.
+  Kinds marked_xfail;
 
   std::string family;  ///< the stem of the case's file, or the suite
   std::string file;    ///< where the case is defined

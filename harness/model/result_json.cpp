@@ -93,6 +93,7 @@ void fields(Is<Result> auto& result, auto field) {
   field("entry", result.entry);
   field("skip_reason", result.skip_reason);
   field("attempts", result.attempts);
+  field("marked_xfail", result.marked_xfail);
   field("compiler", result.configuration.compiler);
   field("compiler_version", result.configuration.compiler_version);
   field("isa", result.configuration.isa);
@@ -186,7 +187,7 @@ void decode(const Json& json, Value& value) {
 void write_fields(Json& json, const auto& record) {
   fields(record, [&](const char* key, const auto& value) {
     Json encoded = encode(value);
-    if (!encoded.empty() && encoded != "") json[key] = std::move(encoded);
+    if (!encoded.empty() && encoded != Json("")) json[key] = std::move(encoded);
   });
 }
 

@@ -108,6 +108,7 @@ class Conductor {
                               .isa = toolchain.isa.empty() ? info_.isa : toolchain.isa,
                               .platforms = toolchain.platforms,
                               .torch = info_.torch},
+            .marked_xfail = test.marked_xfail,
             .family = test.family(),
             .file = test.file,
             .line = test.line,

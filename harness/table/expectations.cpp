@@ -107,7 +107,8 @@ bool Expectations::skips(const std::string& case_name, const Configuration& conf
 
 void Expectations::judge(Result& result) const {
   const Entry* entry = decide(entries_for(result.case_name), point_of(result.configuration));
-  static const Claim unlisted;
+  const bool marked = !result.marked_xfail.empty();
+  const Claim unlisted = marked ? Claim{Action::xfail, {result.marked_xfail}} : Claim();
   const Claim& claim = entry != nullptr ? entry->claim : unlisted;
   const auto attempts = attempts_of(result);
   const bool accepted = claim.accepts(attempts);
@@ -119,6 +120,10 @@ void Expectations::judge(Result& result) const {
   result.expected = accepted || !ran;
   result.entry.reset();
   if (entry != nullptr && (ran || claim.action == Action::skip)) result.entry = cite(*entry);
+  if (entry == nullptr && marked && ran) {
+    result.entry = {display_path(result.file), result.line, unlisted.text(),
+                    "a decorator marks it as failing"};
+  }
 }
 
 const std::vector<Table>& Expectations::tables() const { return index_->tables; }

@@ -44,6 +44,9 @@ install_pytorch() {
     conda_prefix "$prefix" "PyTorch $torch_version" \
         python=3.13 "pytorch=$torch_version=cpu*" numpy setuptools pip
     python=$prefix/bin/python
+    # PyTorch's test utilities import it, and only PyPI has it. The bundled cases run without it.
+    [[ -f $prefix/expecttest.log ]] ||
+        (once "$prefix/expecttest" expecttest "Going on without it." "$python" -m pip install expecttest) || true
 }
 
 need_test_tools() {

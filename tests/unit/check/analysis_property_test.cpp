@@ -3,6 +3,7 @@
 #include <rapidcheck.h>
 
 #include "harness/base/files.hpp"
+#include "harness/base/places.hpp"
 #include "harness/base/text.hpp"
 #include "harness/check/analysis.hpp"
 
@@ -78,7 +79,7 @@ const std::string& some_real_code() {
     std::vector<std::string> read;
     for (const char* name : {"2.14.1/nonzero.py", "2.14.1/nonzero_cpp_wrapper.py", "2.14.1/cached.main.cpp",
                              "2.6.0/item.py", "triton/foreach.py", "triton/mm.py"}) {
-      read.push_back(read_file(fs::path(ASSAY_SOURCE_DIR) / "tests/data/check" / name));
+      read.push_back(read_file(project_folder() / "tests/data/check" / name));
     }
     return read;
   }();

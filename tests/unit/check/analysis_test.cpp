@@ -5,6 +5,7 @@
 
 #include "harness/base/error.hpp"
 #include "harness/base/files.hpp"
+#include "harness/base/places.hpp"
 #include "harness/base/text.hpp"
 #include "harness/check/source.hpp"
 
@@ -47,7 +48,7 @@ std::string triton(std::string_view parameters, std::string_view body, std::stri
 }
 
 std::string recorded(const std::string& name) {
-  return read_file(fs::path(ASSAY_SOURCE_DIR) / "tests/data/check" / name);
+  return read_file(project_folder() / "tests/data/check" / name);
 }
 
 std::string outcome(std::string_view code) {
