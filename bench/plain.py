@@ -1,0 +1,55 @@
+"""The baseline of speed.py: cases through plain `torch.compile`, one after another in this process.
+
+Usage: plain.py DEVICE [TESTS]. TESTS is a file of results, as in results.jsonl. Without it, one
+function is compiled, which makes Inductor probe the machine and precompile its header.
+"""
+
+import functools
+import json
+import runpy
+import sys
+from pathlib import Path
+from types import ModuleType
+
+import torch
+
+from assay.adapter import compiler
+from assay.case_program import build_program
+from assay.definition import Case, cases_of
+from assay.execution import observe
+
+
+@functools.cache
+def load(file: str) -> dict[str, Case]:
+    sys.path.append(str(Path(file).parent))
+    module = ModuleType("cases")
+    vars(module).update(runpy.run_path(file))
+    return {case.name: case for case in cases_of(module)}
+
+
+def matches_eager(case: Case, dtype: torch.dtype, device: str) -> bool:
+    compiler.reset()
+    program = build_program(case, dtype, device, seed=0)
+    compiled = torch.compile(program.subject, dynamic=case.dynamic, fullgraph=True)
+    matches = True
+    with compiler.patched({"cpp.threads": 2, **case.config}):
+        for call in program.calls:
+            try:
+                torch.testing.assert_close(observe(program, call, compiled), observe(program, call), equal_nan=True)
+            except Exception:
+                matches = False
+    return matches
+
+
+def main(device: str, tests: str | None = None) -> None:
+    if tests is None:
+        torch.compile(lambda x: x.cosh() + 41)(torch.ones(64, device=device))
+        return
+    for line in Path(tests).read_text().splitlines():
+        test = json.loads(line)
+        case = load(test["file"])[test["case"]]
+        print(case.name, "matches" if matches_eager(case, getattr(torch, test["dtype"]), device) else "differs")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
