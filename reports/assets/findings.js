@@ -19,7 +19,7 @@ function differenceMap({ map, shape = [] }) {
   const cells = map.flatMap((row) => [...row.padEnd(width, ".")]);
   const across = shape.at(-1) ?? 1;
   const down = shape.slice(0, -1).reduce((product, size) => product * size, 1);
-  const side = Math.max(5, Math.min(20, Math.floor(420 / width), Math.floor(170 / map.length)));
+  const side = Math.max(5, Math.min(20, Math.floor(420 / width), Math.floor(150 / map.length)));
   const label = `${cells.filter((cell) => cell === "x").length} of ${cells.length} cells hold a difference`;
   return h("figure.map",
     h("div.plot",
@@ -44,16 +44,26 @@ function mismatchFigure(mismatch) {
     h("div",
       h("p.muted", `${tensor}, shape [${shape.join(", ")}]: ${number(count)} beyond rtol ${rtol}, atol ${atol}`),
       worst.length > 0 && h("div.scroller", table("values", ["Worst at", "Eager", "Compiled", "Difference"], h("tbody", worst.map(row))))),
-    map.length > 0 && differenceMap(mismatch));
+    map.join("").length > 1 && differenceMap(mismatch));
 }
 
-function findingBox(finding, test, panes) {
-  const { kind, message, size, detail, file, line, mismatch } = finding;
-  return h(test.expected ? "section.box.finding" : "section.box.finding.unexpected",
-    h("div.box-title", tag(kind, test.expected ? "neutral" : "bad"), h("h2.name", message ?? "The results say no more."),
-      size && tag(size), line > 0 && panes.has(file) && panes.link(file, line, `${file}:${line}`)),
-    mismatch && mismatchFigure(mismatch),
-    detail && [kind === "recompiles" && h("h3.caption", "The guard that failed"), linkedOutput(detail, panes)]);
+/** The findings of one kind, one at a time: a fault mostly shows again at each size. */
+function findingBox(findings, test, panes) {
+  const box = h(test.expected ? "section.box.finding" : "section.box.finding.unexpected");
+  const choice = (finding, at, chosen) => h("button", {
+    "aria-pressed": `${finding === chosen}`,
+    onclick: () => show(finding).querySelector("[aria-pressed=true]").focus(),
+  }, finding.size ?? `${at + 1}`);
+  const show = (chosen) => {
+    const { kind, message, size, detail, file, line, mismatch } = chosen;
+    return fill(box,
+      h("div.box-title", tag(kind, test.expected ? "neutral" : "bad"), h("h2.name", message ?? "The results say no more."),
+        line > 0 && panes.has(file) && panes.link(file, line, `${file}:${line}`),
+        findings.length > 1 ? h("div.segments", findings.map((finding, at) => choice(finding, at, chosen))) : size && tag(size)),
+      mismatch && mismatchFigure(mismatch),
+      detail && [kind === "recompiles" && h("h3.caption", "The guard that failed"), linkedOutput(detail, panes)]);
+  };
+  return show(findings[0]);
 }
 
 /** The messages of compilers and sanitizers about `file`, as { line, column, level, text }. */

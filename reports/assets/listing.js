@@ -25,7 +25,13 @@ function foldedLines(from, to, draw, isOpen) {
   return parts;
 }
 
-const codeLine = (tone, gutter, parts, marks) => h(`div.line${tone}`, gutter, h("code", parts), marks);
+/** A line that wraps goes on under its own indentation, so that the nesting of loops stays plain. */
+function codeLine(tone, gutter, parts, marks) {
+  const code = h("code", parts);
+  code.style.setProperty("--hang", `${/^ */.exec(code.textContent)[0].length + 2}ch`);
+  return h(`div.line${tone}`, gutter, code, marks);
+}
+
 const listingBox = (name, parts) => h("div.listing", { tabindex: 0, role: "region", "aria-label": name }, parts);
 
 function loopMark(loop) {

@@ -25,6 +25,8 @@ function progress({ reached }) {
     : h("span.muted", outcomeIcon("skip"), step === "ran" ? "not run" : `not ${step}`))));
 }
 
+const attemptsOf = (details) => details.attempts.map((kinds) => kinds.join(" + ") || "pass").join(", then ");
+
 /** What the table says of the test, and what the reader may do next. */
 function verdictBox(details) {
   const { entry } = details;
@@ -33,7 +35,7 @@ function verdictBox(details) {
     ["Table entry", entry && [h("code", entry.text), h("div.muted", `${entry.file}:${entry.line}`)]],
     ["Reason", entry?.reason !== details.skip_reason && entry?.reason],
     ["To mend", details.verdict === "xpass" && ["Delete or narrow the entry, or run ", h("code", "assay update"), "."]],
-    ["Attempts", details.attempts.map((kinds) => kinds.join(" + ") || "pass").join(", then ")],
+    ["Attempts", details.verdict === "flaky" && attemptsOf(details)],
     ["Baseline", details.before],
     ["Rerun", details.rerun && copyable(details.rerun, "the rerun command")],
     ["Expect it", details.expecting && copyable(details.expecting, "the table line")],
@@ -44,6 +46,7 @@ function measurementBox(details) {
   const { seconds, upstream_check: passes } = details;
   const spent = stages.filter((stage) => seconds?.[stage] > 0).map((stage) => `${stage} ${duration(seconds[stage])}`);
   return h("div.box.padded", factList([
+    ["Attempts", details.verdict !== "flaky" && attemptsOf(details)],
     ["Compared at", details.sizes.join(", ")],
     ["PyTorch's own check", passes !== undefined && `finds the code ${passes ? "dynamic" : "not dynamic"}`],
     ["Time", spent.join(" · ")],
@@ -57,8 +60,8 @@ function testBody(test, details) {
   // The finding that names the cause comes first.
   const findings = [...details.findings, ...unexplained.map((kind) => ({ kind }))]
     .sort((a, b) => (b.kind === test.cause?.label) - (a.kind === test.cause?.label));
-  return [findings.map((finding) => findingBox(finding, test, panes)), verdictBox(details), panes.element,
-    measurementBox(details)];
+  const boxes = [...groupBy(findings, (finding) => finding.kind).values()].map((alike) => findingBox(alike, test, panes));
+  return [boxes, verdictBox(details), panes.element, measurementBox(details)];
 }
 
 function testView(column, key) {

@@ -227,6 +227,14 @@ def test_empty_interrupted_and_deleted_say_so(page, report, tmp_path):
     expect(page.locator(".emitted")).to_contain_text("graph0.py was deleted")
 
 
+def test_findings_of_one_kind_share_a_box(page, report, tmp_path):
+    findings = [{"kind": "crash", "message": f"failed at {n}", "size": f"n={n}"} for n in (19, 37)]
+    open_test(page, report(write_run(tmp_path / "run", [result("a", GCC, ["crash"], findings=findings)])), "a")
+    expect(page.locator(".finding h2")).to_have_text("failed at 19")
+    page.get_by_role("button", name="n=37").click()
+    expect(page.locator(".finding h2")).to_have_text("failed at 37")
+
+
 def test_a_long_graph_opens_on_its_error_and_unfolds(page, report, tmp_path):
     run = write_run(tmp_path / "run", [failure("a", "crash", "bad", finding={"file": "graph0.py", "line": 20000})])
     (run / "tests" / "a-float32" / "graph0.py").write_text("pass\n" * 20100)
