@@ -147,9 +147,8 @@ def main() -> None:
         shared = {"eager": len(info["toolchains"]), "codegen": len(info["toolchains"])}
         stages.update({stage: seconds / shared.get(stage, 1) for stage, seconds in result["seconds"].items()})
     parts = ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in stages.items())
-    print(
-        f"\nassay's CPU seconds with no kernel cached: {parts}, start-up and the rest {uncached.cpu - stages.total():.1f}"
-    )
+    rest = uncached.cpu - stages.total()
+    print(f"\nassay's CPU seconds with no kernel cached: {parts}, start-up and the rest {rest:.1f}")
     floor = stages["codegen"] + stages["compile"]
     print(f"PyTorch's codegen and the compiler alone would give a CPU ratio of {plain[1].cpu / floor:.2f}")
 

@@ -87,7 +87,9 @@ class CommandLine {
                     "For a test's codegen, and again for its run (default: 120)")
         ->check(CLI::Range(0.01, 1e7).description(""))
         ->type_name("SECONDS");
-    run->add_option("--seed", options_.seed, "Seeds the inputs (default: 0)")->type_name("N");
+    run->add_option("--seed", options_.seed, "Seeds the inputs (default: 0)")
+        ->check(CLI::Range(0.0, 1e19).description(""))
+        ->type_name("N");
 
     CLI::App* list = add("list", list_command, "Print one test a line");
     add_selection(list);

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-import assay_native
 import torch
 
+import assay_native
 from assay.adapter import eager
 from assay.execution import Observation
 from assay.program import Program

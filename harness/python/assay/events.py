@@ -8,7 +8,6 @@ import time
 from typing import Any, Literal
 
 import assay_native
-
 from assay.errors import format_traceback
 
 Stage = Literal["load", "inputs", "eager", "codegen", "rehearsal", "run", "compare"]

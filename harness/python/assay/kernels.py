@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import assay_native
 import torch
 
+import assay_native
 from assay import events
 from assay.adapter import hooks, shapes, targets
 

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-import assay_native
 import torch
+
+import assay_native
 
 
 def as_tensor(value: Any) -> torch.Tensor:

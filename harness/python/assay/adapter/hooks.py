@@ -4,10 +4,15 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import torch
+
 from assay.adapter.lookup import private, replace
 
 GraphListener = Callable[[str], None]
 KernelLoader = Callable[[Sequence[str], str], Callable[..., None]]
+
+# A byte that makes a huge number in every type.
+_POISON = 0x7B
 
 _graph_listener: GraphListener
 _kernel_loader: KernelLoader
@@ -26,6 +31,8 @@ def install() -> None:
     replace("torch._inductor.graph:GraphLowering", "save_output_code", staticmethod(_on_graph))
     replace("torch._inductor.async_compile:AsyncCompile", "cpp_pybinding", _load_kernel)
     private("torch._dynamo.utils:guard_failures")
+    for allocator in ("_empty_strided_cpu", "_empty_strided_cuda"):
+        replace("torch._C._dynamo.guards", allocator, _poisoning(private(f"torch._C._dynamo.guards:{allocator}")))
     # Older versions copy their header into the cache folder, which PyTorch's TestCase makes anew for each test.
     if prefix_path := getattr(private("torch._inductor.codecache"), "cpp_prefix_path", None):
         replace("torch._inductor.codecache", "cpp_prefix_path", functools.partial(str, prefix_path()))
@@ -35,6 +42,17 @@ def listen(on_graph: GraphListener, load_kernel: KernelLoader) -> None:
     """`on_graph` gets each graph's code. `load_kernel` gets a C++ kernel's argument types and source."""
     global _graph_listener, _kernel_loader
     _graph_listener, _kernel_loader = on_graph, load_kernel
+
+
+def _poisoning(allocate: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
+    """Fresh memory may still hold what eager computed there, which would hide an element that is never written."""
+
+    def allocate_poisoned(*args: Any) -> torch.Tensor:
+        buffer = allocate(*args)
+        buffer.untyped_storage().fill_(_POISON)
+        return buffer
+
+    return allocate_poisoned
 
 
 def _on_graph(code: str) -> None:
