@@ -45,7 +45,7 @@ Recipe::Recipe(const Toolchain& toolchain, std::span<const std::string> flags, s
 Command Recipe::precompile(const fs::path& header, const fs::path& output, const fs::path& depends) const {
   Command command{compile_words_};
   command.words.insert(command.words.end(),
-                       {"-x", "c++-header", header, "-o", output, "-MD", "-MF", depends});
+                       {"-c", "-x", "c++-header", header, "-o", output, "-MD", "-MF", depends});
   if (clang_) command.words.emplace_back("-fpch-instantiate-templates");
   return command;
 }
