@@ -10,6 +10,7 @@
 #include "harness/model/vocabulary.hpp"
 #include "runner/commands/commands.hpp"
 #include "runner/exit_status.hpp"
+#include "runner/suites.hpp"
 
 namespace assay {
 namespace {
@@ -70,6 +71,7 @@ class CommandLine {
     add_check_command();
     add_table_commands();
     add_report_command();
+    add_coverage_command();
   }
 
   void add_running_commands() {
@@ -77,6 +79,9 @@ class CommandLine {
     add_selection(run);
     add_tables(run);
     add_out(run);
+    add_wrapper(run);
+    add_list(run, "--model", options_.models, "Run these pretrained models, by hub name or folder");
+    run->add_flag("--coverage", options_.coverage, "Record which lowerings and overrides are exercised");
     run->add_flag("--no-cache", options_.no_cache, "Reuse no compiled kernel; precompiled headers stay");
     run->add_flag("--no-batch", options_.no_batch,
                   "Give each test a worker, and each kernel a file, of its own");
@@ -114,6 +119,24 @@ class CommandLine {
     add_arguments(report, "RESULTS", "Runs' folders or results files (default: the run in OUT)");
     report->add_option("--baseline", options_.baseline, "An older run to compare with")->type_name("RESULTS");
     add_out(report);
+  }
+
+  void add_coverage_command() {
+    CLI::App* coverage = add("coverage", coverage_command, "Say which lowerings and overrides runs left out");
+    add_arguments(coverage, "RESULTS", "Runs that were made with --coverage (default: the run in OUT)");
+    coverage->add_flag("--json", options_.json, "Print each item, with a case that exercised it");
+    add_out(coverage);
+  }
+
+  void add_wrapper(CLI::App* command) {
+    command->add_option("--wrapper", options_.wrapper, "python (the default), cpp or aoti")
+        ->transform(one_of(wrappers))
+        ->type_name("NAME");
+  }
+
+  void add_suites(CLI::App* command) {
+    add_list(command, "--suite", options_.suites, "opinfo or models, in place of the bundled cases")
+        ->transform(one_of(suite_names));
   }
 
   CLI::App* add(const char* name, Action action, const char* summary) {
@@ -160,6 +183,7 @@ class CommandLine {
     add_arguments(command, "PATH", "Case files and folders (default: the bundled cases)");
     command->add_option("-k", options_.keywords, "Only tests that match, as in pytest: 'pool and not max'")
         ->type_name("EXPR");
+    add_suites(command);
     add_configuration(command);
     command->add_option("--shard", options_.shard, "Only part K of N, counted from 1")->type_name("K/N");
     add_cache(command);

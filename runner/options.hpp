@@ -19,13 +19,16 @@ struct Options {
   std::string device;  ///< empty unless it was given
   std::vector<std::string> dtypes;
   std::vector<std::string> toolchains;
-  std::string suite;
+  std::vector<std::string> suites;
+  std::vector<std::string> models;  ///< names on a model hub, or folders
+  std::string wrapper = "python";
   std::string shard;
   std::vector<std::string> expectations;
   fs::path out = project_folder() / "generated";
   fs::path cache_dir;
   bool no_cache = false;
   bool no_batch = false;
+  bool coverage = false;
   int jobs = 0;
   double timeout = 120;
   uint64_t seed = 0;

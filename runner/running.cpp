@@ -9,6 +9,7 @@
 #include "harness/base/text.hpp"
 #include "harness/toolchain/discovery.hpp"
 #include "runner/selection.hpp"
+#include "runner/suites.hpp"
 
 namespace assay {
 namespace {
@@ -27,11 +28,13 @@ std::string rerun_command(const Options& options, const std::string& device, con
   }
   const std::string launcher = environment_value("ASSAY_COMMAND");
   std::vector<std::string> words{
-      launcher.empty() ? fs::canonical("/proc/self/exe").replace_filename("assay").string() : launcher, "run",
-      display_path(test.file)};
+      launcher.empty() ? fs::canonical("/proc/self/exe").replace_filename("assay").string() : launcher,
+      "run"};
+  std::ranges::copy(arguments_for_file_of(test), std::back_inserter(words));
   if (!test.load_failure)
     words.insert(words.end(), {"-k", keyword_for(test.case_name, device), "--dtype", test.dtype});
   if (!options.toolchains.empty()) words.insert(words.end(), {"--toolchain", toolchain.preset});
+  if (options.wrapper != Options().wrapper) words.insert(words.end(), {"--wrapper", options.wrapper});
   for (const auto& table : options.expectations) words.insert(words.end(), {"--expectations", table});
   if (options.seed != 0) words.insert(words.end(), {"--seed", std::to_string(options.seed)});
   if (options.timeout != Options().timeout)
@@ -59,7 +62,9 @@ StoredRun run_selection(const Options& options, Watcher& watcher,
                         .timeout = Duration(options.timeout)},
             .tables = table_files(options),
             .command = options.command_line,
-            .shard = options.shard};
+            .shard = options.shard,
+            .wrapper = options.wrapper,
+            .coverage = options.coverage};
   plan.rerun_command = std::bind_front(rerun_command, std::cref(options), plan.device);
   if (plan.device != "cpu")
     throw MissingDevice(fmt::format("--device {} is not supported yet", plan.device), "Use --device cpu.");

@@ -10,14 +10,24 @@
 #include "harness/base/places.hpp"
 #include "harness/base/text.hpp"
 #include "harness/collect/collection.hpp"
+#include "runner/suites.hpp"
 
 namespace assay {
 namespace {
 
 std::vector<fs::path> files_of(const Options& options) {
   std::vector<fs::path> paths(options.arguments.begin(), options.arguments.end());
+  std::ranges::copy(suite_files(options), std::back_inserter(paths));
   if (paths.empty()) paths.push_back(project_folder() / "cases");
   return case_files(paths);
+}
+
+CollectOptions collect_options(const Options& options, const std::string& device, bool trust_listings) {
+  return {.device = device,
+          .cache = cache_folder(options),
+          .timeout = Duration(options.timeout),
+          .trust_listings = trust_listings,
+          .named = {options.arguments.begin(), options.arguments.end()}};
 }
 
 void refuse_clashes(const std::vector<Test>& tests) {
@@ -34,8 +44,9 @@ void refuse_clashes(const std::vector<Test>& tests) {
 
 [[noreturn]] void refuse_empty(const Options& options, const std::vector<Test>& all) {
   if (all.empty()) {
-    throw Error(fmt::format("there are no tests in {}", fmt::join(options.arguments, ", ")),
-                "A case is a function under @case(...): see docs/cases.md.");
+    throw Error(
+        fmt::format("there are no tests in {}", fmt::join(options.arguments, ", ")),
+        "A case is a function under @case(...): see docs/cases.md. A script must call what it compiles.");
   }
   std::vector<std::string> names;
   names.reserve(all.size());
@@ -74,8 +85,9 @@ Selection::Selection(const Options& options)
       files_(files_of(options)) {}
 
 std::vector<Test> Selection::tests(Host& host, bool trust_listings) const {
-  const std::vector<Test> all = collect_tests(
-      host, files_, {device_, cache_folder(options_), Duration(options_.timeout), trust_listings});
+  if (!trust_listings) preload_suites(options_, host, device_);
+  const std::vector<Test> all =
+      collect_tests(host, files_, collect_options(options_, device_, trust_listings));
   std::vector<Test> picked;
   std::ranges::copy_if(all, std::back_inserter(picked), [&](const Test& test) {
     const bool has_dtype = options_.dtypes.empty() || std::ranges::count(options_.dtypes, test.dtype) > 0;
@@ -89,8 +101,7 @@ std::vector<Test> Selection::tests(Host& host, bool trust_listings) const {
 
 std::vector<Test> known_tests(const Options& options) {
   Host host;
-  return collect_tests(host, files_of(options),
-                       {"cpu", cache_folder(options), Duration(options.timeout), true});
+  return collect_tests(host, files_of(options), collect_options(options, "cpu", true));
 }
 
 fs::path cache_folder(const Options& options) {

@@ -8,6 +8,7 @@
 
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
+#include "harness/model/coverage.hpp"
 #include "runner/explain.hpp"
 #include "runner/progress.hpp"
 
@@ -64,6 +65,16 @@ void print_summary(const StoredRun& run, const fs::path& report) {
   print_line(fmt::format("{}{} in {}", parts.empty() ? "" : ": ", fmt::join(parts, ", "),
                          format_duration(run.info.wall_seconds)));
   print_line("Report: " + display_path(report), Style::dim);
+}
+
+void print_coverage(const fs::path& folder) {
+  const Coverage coverage = Coverage::load(folder);
+  std::vector<std::string> parts;
+  for (const auto& [title, group] : coverage.groups) {
+    const Coverage::Tally tally = Coverage::tally(group);
+    parts.push_back(fmt::format("{} of {} {}", tally.exercised, tally.reachable, title));
+  }
+  print_line(fmt::format("Exercised {}; `assay coverage` names the rest.", fmt::join(parts, " and ")));
 }
 
 }  // namespace assay

@@ -27,12 +27,17 @@ std::vector<fs::path> files_below(const fs::path& folder) {
   return files;
 }
 
+bool is_named(const fs::path& file, const CollectOptions& options) {
+  return std::ranges::any_of(options.named, [&](const fs::path& path) { return fs::equivalent(path, file); });
+}
+
 /// What importing a file found, kept so that `assay list` need not import PyTorch.
 class Listing {
  public:
   Listing(const fs::path& file, const CollectOptions& options)
       : path_(options.cache / "listings" /
-              hash_of({file.string(), options.device, Host::program().string()})) {}
+              hash_of({file.string(), options.device, Host::program().string(),
+                       is_named(file, options) ? "named" : ""})) {}
 
   std::optional<Json> read() const {
     if (!fs::exists(path_)) return std::nullopt;
@@ -59,8 +64,9 @@ class Listing {
 Json import_file(Host& host, const fs::path& file, const CollectOptions& options) {
   host.import_pytorch(options.device, options.cache);
   const auto worker = host.fork();
+  const Json arguments{{"file", file}, {"device", options.device}, {"named", is_named(file, options)}};
   auto reply =
-      worker->call("assay.loading:collect", {{"file", file}}, std::max(options.timeout, least_time_to_load));
+      worker->call("assay.loading:collect", arguments, std::max(options.timeout, least_time_to_load));
   if (const auto* death = std::get_if<Death>(&reply)) {
     return {{"error", "the worker " + death->cause}, {"detail", worker->take_output()}};
   }

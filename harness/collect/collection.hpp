@@ -21,6 +21,8 @@ struct CollectOptions {
   Duration timeout;
   /// Whether an earlier listing may stand in for a file, while neither it nor its imports have changed.
   bool trust_listings = false;
+  /// The paths as they were given. A script that is not among them may be another file's helper.
+  std::vector<fs::path> named;
 };
 
 /// Imports each file in a worker of its own, and returns its tests.

@@ -66,6 +66,10 @@ void Evidence::absorb(const Json& event) {
     refused = refused || event.value("refused", false);
   } else if (type == "skip") {
     skip_reason = event["reason"];
+  } else if (type == "exercised") {
+    for (const Json& item : event["items"]) exercised.emplace_back(item[0], item[1]);
+  } else if (type == "built") {
+    seconds.compile += event["seconds"].get<double>();
   } else if (type == "dynamic") {
     dynamic = true;
   }

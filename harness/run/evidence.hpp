@@ -27,7 +27,8 @@ struct Evidence {
   std::vector<EmittedKernel> kernels;
   std::vector<Finding> findings;
   std::vector<std::string> notes;
-  std::vector<std::string> sizes;  ///< those that were compared
+  std::vector<std::string> sizes;                              ///< those that were compared
+  std::vector<std::pair<std::string, std::string>> exercised;  ///< for `Coverage`: a group and a name
   std::string skip_reason;
   std::string log;
   Seconds seconds;

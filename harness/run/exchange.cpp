@@ -3,6 +3,12 @@
 #include <algorithm>
 
 namespace assay {
+namespace {
+
+// For one command of Inductor's own builder, which may be precompiling its headers.
+constexpr Duration time_to_build{1800};
+
+}  // namespace
 
 Exchange::Exchange(Worker& worker, Evidence& evidence, const std::string& function, const Json& arguments,
                    Duration timeout)
@@ -12,7 +18,7 @@ Exchange::Exchange(Worker& worker, Evidence& evidence, const std::string& functi
 }
 
 Exchange::State Exchange::advance() {
-  const auto deadline = deadline_after(time_left_);
+  auto deadline = deadline_after(time_left_);
   while (needed_.empty() || hand_over_kernel()) {
     const auto message = worker_.next(deadline);
     if (const auto* death = std::get_if<Death>(&message)) {
@@ -23,6 +29,9 @@ Exchange::State Exchange::advance() {
     const Json& event = std::get<Json>(message);
     evidence_.absorb(event);
     if (event["event"] == "need") needed_ = event["key"];
+    if (event["event"] == "building")
+      time_left_ = std::exchange(deadline, deadline_after(time_to_build)) - Clock::now();
+    if (event["event"] == "built") deadline = deadline_after(time_left_);
     if (event["event"] == "reply") {
       evidence_.log += worker_.take_output();
       reply_ = event["value"];

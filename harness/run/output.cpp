@@ -46,6 +46,7 @@ Output::Output(fs::path folder) : folder_(std::move(folder)), lock_(lock_file(fo
 
 void Output::begin(const RunInfo& info) {
   results_ = create_file(folder_ / "results.jsonl");
+  fs::remove(folder_ / Coverage::file_name);
   write_info(info);
   write_file(folder_ / artifacts / mark, "");
   for (const auto& entry : fs::directory_iterator(folder_ / artifacts)) {
@@ -57,11 +58,17 @@ void Output::write_info(const RunInfo& info) const {
   replace_file(folder_ / "run.json", to_text(info, 2) + '\n');
 }
 
+void Output::write_coverage(const Coverage& coverage) const {
+  replace_file(folder_ / Coverage::file_name, to_text(coverage.to_json(), 2) + '\n');
+}
+
 void Output::write_artifacts(const Evidence& evidence, const Toolchain& toolchain, Result& result) const {
   if (!result.skip_reason.empty()) return;
   const Configuration& under = result.configuration;
   result.folder = fmt::format("{}/{}/{}-{}{}{}", artifacts, file_name_for(result.case_name), under.dtype,
                               under.device, toolchain.target().empty() ? "" : "-", toolchain.target());
+  // With those wrappers each toolchain emits for itself.
+  if (under.wrapper != "python") result.folder += fmt::format("-{}-{}", under.wrapper, toolchain.name);
   const fs::path folder = folder_ / result.folder;
   if (!evidence.source.empty()) write_file(folder / "case.py", evidence.source);
   for (size_t index = 0; index < evidence.graphs.size(); ++index) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/model/coverage.hpp"
 #include "harness/model/run_info.hpp"
 #include "harness/run/evidence.hpp"
 #include "harness/toolchain/toolchain.hpp"
@@ -14,6 +15,7 @@ class Output {
 
   void begin(const RunInfo& info);
   void write_info(const RunInfo& info) const;
+  void write_coverage(const Coverage& coverage) const;
 
   /// Writes a test's source, emitted code, compile command and log, and names their folder in `result`.
   void write_artifacts(const Evidence& evidence, const Toolchain& toolchain, Result& result) const;

@@ -23,6 +23,8 @@ struct Plan {
   std::vector<fs::path> tables;
   std::vector<std::string> command;
   std::string shard;
+  std::string wrapper = "python";
+  bool coverage = false;
 
   /// The shell command that runs one test alone.
   std::function<std::string(const Test&, const Toolchain&)> rerun_command;

@@ -37,6 +37,10 @@ class Conductor {
 
   RunInfo run() {
     info_ = make_ready(plan_, host_, builder_, [&](const std::string& text) { watcher_.on_status(text); });
+    const TemporaryFolder scratch(plan_.builder.cache / "inductor");
+    host_.call("assay.wrappers:choose", {{"name", plan_.wrapper}, {"scratch", scratch.path()}});
+    if (plan_.coverage)
+      coverage_ = Coverage::from_json(host_.call("assay.coverage:start", {}), "the host's list");
     info_.seed = plan_.seed;
     info_.command = plan_.command;
     info_.tables.assign(plan_.tables.begin(), plan_.tables.end());
@@ -59,6 +63,7 @@ class Conductor {
         publish(key, result);
       }
     }
+    if (plan_.coverage) output_.write_coverage(coverage_);
     return info_;
   }
 
@@ -68,7 +73,10 @@ class Conductor {
   /// Settles what needs no worker, and groups the rest by target.
   std::vector<Attempt> plan_attempts() {
     std::map<std::string, std::vector<const Toolchain*>> targets;
-    for (const Toolchain& toolchain : plan_.toolchains) targets[toolchain.target()].push_back(&toolchain);
+    for (const Toolchain& toolchain : plan_.toolchains) {
+      // Inductor builds a C++ wrapper itself, with the compiler that it emitted for.
+      targets[plan_.wrapper == "python" ? toolchain.target() : toolchain.name].push_back(&toolchain);
+    }
     std::vector<Attempt> attempts;
     for (const auto& [target, toolchains] : targets) {
       // Code for gcc can be respelled for clang, but not the other way round.
@@ -107,6 +115,7 @@ class Conductor {
                               .compiler_version = toolchain.version,
                               .isa = toolchain.isa.empty() ? info_.isa : toolchain.isa,
                               .platforms = toolchain.platforms,
+                              .wrapper = plan_.wrapper,
                               .torch = info_.torch},
             .marked_xfail = test.marked_xfail,
             .family = test.family(),
@@ -147,6 +156,7 @@ class Conductor {
     conclude(evidence, result);
     const std::lock_guard lock(mutex_);
     output_.write_artifacts(evidence, toolchain, result);
+    for (const auto& [group, name] : evidence.exercised) coverage_.credit(group, name, result.case_name);
     const Key key{attempt.test, &toolchain};
     const auto first = first_attempts_.extract(key);
     if (first) result = combine_attempts(std::move(first.mapped()), std::move(result));
@@ -187,6 +197,7 @@ class Conductor {
   std::mutex mutex_;
   std::map<Key, Result> first_attempts_;
   std::set<Key> prepared_;
+  Coverage coverage_;
   size_t published_ = 0;
 };
 

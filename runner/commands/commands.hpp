@@ -16,5 +16,6 @@ int import_command(const Options& options);
 int export_command(const Options& options);
 int diff_command(const Options& options);
 int report_command(const Options& options);
+int coverage_command(const Options& options);
 
 }  // namespace assay

@@ -15,6 +15,7 @@ int run_command(const Options& options) {
     return run_selection(options, progress);
   }();
   print_summary(run, write_report({&run, 1}, nullptr, run.folder / "report"));
+  if (options.coverage) print_coverage(run.folder);
   if (run.info.state != "complete") return interrupted_status;
   return std::ranges::all_of(run.results, &Result::expected) ? 0 : 1;
 }

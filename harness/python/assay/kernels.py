@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 import assay_native
-from assay import events
+from assay import coverage, events
 from assay.adapter import hooks, shapes, targets
 
 Entry = Callable[["Kernel", Sequence[Any]], None]
@@ -54,6 +54,7 @@ class Loader:
     def activate(self) -> None:
         global _loader
         _loader = self
+        coverage.forget()
         hooks.listen(self._on_graph, self._load)
 
     def announce(self, kernel: Kernel) -> None:
@@ -68,10 +69,14 @@ class Loader:
         else:
             assay_native.call_kernel(self._entry_of(kernel), _pack(kernel, args))
 
-    def _on_graph(self, code: str) -> None:
+    def report_graph(self, code: str, traced_inputs: list[Any]) -> None:
         self.graphs += 1
-        self.traced_inputs = shapes.traced_inputs() or self.traced_inputs
+        self.traced_inputs = traced_inputs or self.traced_inputs
         events.send("graph", code=code)
+        coverage.report()
+
+    def _on_graph(self, code: str) -> None:
+        self.report_graph(code, shapes.traced_inputs())
 
     def _load(self, argtypes: Sequence[str], source: str) -> Kernel:
         flags = {name: targets.kernel_flags(compiler) for name, compiler in self.compilers.items()}

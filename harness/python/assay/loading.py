@@ -11,6 +11,8 @@ from typing import Any
 from assay.case_test import CaseTest
 from assay.definition import cases_of
 from assay.errors import format_traceback, summarise
+from assay.script_file import is_imported_by_neighbour, is_script
+from assay.script_test import script_tests
 from assay.template_test import template_tests
 from assay.testable import Test
 
@@ -30,15 +32,27 @@ def import_file(file: str) -> ModuleType:
     return module
 
 
-def tests_of(module: ModuleType) -> list[Test]:
+def tests_of(module: ModuleType, device: str) -> list[Test]:
+    if suite := vars(module).get("assay_tests"):
+        return list(suite(device))
     return [*(CaseTest(case, dtype) for case in cases_of(module) for dtype in case.dtypes), *template_tests(module)]
 
 
-def collect(file: str) -> dict[str, Any]:
-    """The tests of a file, or why it does not load; and the files whose change could alter that."""
+def _find_tests(file: str, device: str, named: bool) -> list[Test]:
+    if not is_script(file):
+        return tests_of(import_file(file), device)
+    return script_tests(file) if named or not is_imported_by_neighbour(file) else []
+
+
+def collect(file: str, device: str, named: bool) -> dict[str, Any]:
+    """The tests of a file, or why it does not load; and the files whose change could alter that.
+
+    Args:
+        named: whether the user named the file itself, and not only its folder.
+    """
     known = set(sys.modules)
     try:
-        found: dict[str, Any] = {"tests": [test.describe() for test in tests_of(import_file(file))]}
+        found: dict[str, Any] = {"tests": [test.describe() for test in _find_tests(file, device, named)]}
     except unittest.SkipTest as skip:
         found = {"skip": str(skip) or "the file skips itself"}
     except BaseException as error:

@@ -5,7 +5,7 @@ import difflib
 
 import torch
 
-from assay import events
+from assay import events, wrappers
 from assay.adapter import compiler, shapes
 from assay.comparison import compare
 from assay.errors import CaseError, summarise
@@ -19,15 +19,19 @@ _MISMATCHES_PER_CALL = 3
 
 
 class Trial:
-    def __init__(self, program: Program, loader: Loader) -> None:
-        """Runs eager at every size, and raises a CaseError if it does not do as the case says."""
+    def __init__(self, program: Program, loader: Loader, compiled: wrappers.Compiled | None = None) -> None:
+        """Runs eager at every size, and raises a CaseError if it does not do as the case says.
+
+        Args:
+            compiled: the subject, where it has options of its own or has been called before.
+        """
         _check_settings(program)
-        self._program = program
+        self._program = program = wrappers.adapt(program)
         self._loader = loader
         self._draws_randomly = False
         self._expected = [self._run_eager(call) for call in program.calls]
-        self._compiled = compiler.Compiled(
-            program.subject, {"dynamic": program.dynamic, "fullgraph": program.fullgraph}
+        self._compiled = compiled or wrappers.compile_subject(
+            program.subject, {"dynamic": program.dynamic, "fullgraph": program.fullgraph}, loader
         )
         self._rehearsed = False
         if program.dynamic:

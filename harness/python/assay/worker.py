@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
 
-from assay import events, loading
+from assay import events, loading, wrappers
 from assay.adapter import targets
 from assay.errors import CaseError, UserError, format_traceback, summarise
 from assay.kernels import KernelUnavailable, Loader
+from assay.script_file import is_script
+from assay.script_test import ScriptTest
 from assay.shared_state import SharedState
 from assay.testable import Setting, Test
 
@@ -28,9 +30,13 @@ class _OpenFile:
     seed: int
     compilers: dict[str, str]
     memory_limit_kib: int
+    script: str | None = None
+    """A script is not imported, since each of its tests runs it from the top."""
     settings: dict[Test, Setting] = field(default_factory=dict)
 
     def start(self, case: str, dtype: str) -> tuple[Test, Setting]:
+        if self.script:
+            self.tests.setdefault((case, dtype), ScriptTest(self.script, case, dtype))
         test = self.tests.get((case, dtype))
         if test is None:
             raise CaseError("the file no longer defines this test; it must define the same ones on every import")
@@ -60,9 +66,10 @@ def open_file(file: str, device: str, seed: int, emitter: dict[str, Any], toolch
     events.enter("load")
     with _reporting():
         Loader(compilers).activate()
-        module = loading.import_file(file)
-        tests = {(test.name, test.dtype): test for test in loading.tests_of(module)}
-        _file = _OpenFile(module, tests, device, seed, compilers, _peak_memory_kib() + _MOST_GROWTH_KIB)
+        script = file if is_script(file) else None
+        module = ModuleType("script") if script else loading.import_file(file)
+        tests = {(test.name, test.dtype): test for test in loading.tests_of(module, device)}
+        _file = _OpenFile(module, tests, device, seed, compilers, _peak_memory_kib() + _MOST_GROWTH_KIB, script)
 
 
 def prepare(case: str, dtype: str) -> str:
@@ -75,7 +82,7 @@ def prepare(case: str, dtype: str) -> str:
         prepared = True
     if state.has_changed():
         return "spoiled"
-    if prepared:
+    if prepared and wrappers.can_rehearse():
         test.rehearse()
     return "full" if _peak_memory_kib() > _file.memory_limit_kib else "ready"
 

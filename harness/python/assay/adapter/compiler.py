@@ -77,6 +77,7 @@ def is_codegen_error(error: BaseException) -> bool:
         return True
     # A backward graph is compiled at its first use, and some versions wrap no error from there.
     compiling = {"compile_fx_inner", "_compile_fx_inner", "compile_inner"}
+    compiling |= {"_export", "aoti_compile_and_package"}
     return any(frame.f_code.co_name in compiling for frame, _ in traceback.walk_tb(error.__traceback__))
 
 
@@ -90,6 +91,12 @@ def is_traced_error(error: BaseException, eager: BaseException) -> bool:
     if isinstance(error, private("torch._dynamo.exc:TorchRuntimeError")):
         return True
     return isinstance(error, private("torch._dynamo.exc:Unsupported")) and repr(eager)[:60] in str(error)
+
+
+def module_behind(subject: Callable[..., Any]) -> Callable[..., Any]:
+    """`Module.compile` hands over a private method. This gives its module, and any other subject as it is."""
+    is_such = getattr(subject, "__func__", None) is torch.nn.Module._call_impl
+    return subject.__self__ if is_such else subject  # type: ignore[attr-defined]
 
 
 def reset() -> None:
