@@ -143,9 +143,7 @@ def main() -> None:
 
     stages: Counter[str] = Counter()
     for result in results:
-        # Toolchains share these two, and each of their results shows the whole.
-        shared = {"eager": len(info["toolchains"]), "codegen": len(info["toolchains"])}
-        stages.update({stage: seconds / shared.get(stage, 1) for stage, seconds in result["seconds"].items()})
+        stages.update(result["seconds"])
     parts = ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in stages.items())
     rest = uncached.cpu - stages.total()
     print(f"\nassay's CPU seconds with no kernel cached: {parts}, start-up and the rest {rest:.1f}")

@@ -131,7 +131,9 @@ class Performance {
       std::list<Run> runs;
       for (const Member* member : ready_) {
         if (std::ranges::count(member->attempt->toolchains, &toolchain) > 0) {
-          runs.push_back({member, &toolchain, member->evidence});
+          Seconds& seconds = runs.emplace_back(Run{member, &toolchain, member->evidence}).evidence.seconds;
+          const auto sharers = static_cast<double>(member->attempt->toolchains.size());
+          seconds = {.eager = seconds.eager / sharers, .codegen = seconds.codegen / sharers};
         }
       }
       run_all(runs, toolchain);

@@ -119,7 +119,7 @@ def ok_aliased_inputs(base, view):
     return view + 1
 
 
-@case(matrix, backward=True)
+@case(matrix, backward=True, sizes=(19, 37))
 class OkStateful(torch.nn.Module):
     def __init__(self):
         super().__init__()

@@ -1,0 +1,39 @@
+#include "harness/compare/differences.hpp"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+namespace assay {
+namespace {
+
+using testing::ElementsAre;
+
+TEST(Differences, NonFiniteValuesAgreeOnlyWithThemselves) {
+  const std::vector<double> actual{NAN, INFINITY, -0.0, NAN, 1, -INFINITY, 1e308};
+  const std::vector<double> expected{NAN, INFINITY, 0.0, 1, NAN, INFINITY, INFINITY};
+  std::vector<double> excess(actual.size());
+  EXPECT_EQ(measure_excess(actual, expected, {1, 1}, excess), 4);
+  EXPECT_THAT(excess, ElementsAre(0, 0, 0, INFINITY, INFINITY, INFINITY, INFINITY));
+}
+
+TEST(Differences, TheToleranceGrowsWithTheExpectedValue) {
+  std::vector<double> excess(2);
+  measure_excess(std::vector<double>{106, 8}, std::vector<double>{100, 2}, {0.25, 1}, excess);
+  EXPECT_THAT(excess, ElementsAre(0, 4));
+}
+
+TEST(Differences, OneElementOfManyShows) {
+  std::vector<double> actual(size_t{2000} * 1000);
+  const std::vector<double> expected = actual;
+  std::vector<double> excess = actual;
+  actual.back() = 1;
+  EXPECT_EQ(measure_excess(actual, expected, {}, excess), 1);
+  const auto map = draw_differences(excess, 1000);
+  ASSERT_EQ(map.size(), 32);
+  EXPECT_EQ(map.front(), std::string(64, '.'));
+  EXPECT_EQ(map.back(), std::string(63, '.') + "x");
+}
+
+}  // namespace
+}  // namespace assay
