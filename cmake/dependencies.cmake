@@ -1,5 +1,18 @@
 # Finds the libraries, and gathers them in the target assay_dependencies.
 
+# `./assay vendor` leaves a prefix for each library. They are searched last, so they only fill gaps.
+file(GLOB vendored "${PROJECT_SOURCE_DIR}/vendor/*/include")
+list(TRANSFORM vendored REPLACE "/include$" "")
+list(APPEND CMAKE_SYSTEM_PREFIX_PATH ${vendored})
+if(vendored AND NOT CMAKE_LIBRARY_ARCHITECTURE)
+  set(CMAKE_LIBRARY_ARCHITECTURE "${CMAKE_SYSTEM_PROCESSOR}-linux-gnu") # Where Debian's packages keep libraries.
+endif()
+# A system may have GoogleTest and lack GoogleMock, and the two must be of one version.
+find_path(GMOCK_INCLUDE_DIR gmock/gmock.h)
+if(GMOCK_INCLUDE_DIR STREQUAL "${PROJECT_SOURCE_DIR}/vendor/gtest/include")
+  list(PREPEND CMAKE_PREFIX_PATH "${PROJECT_SOURCE_DIR}/vendor/gtest")
+endif()
+
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)

@@ -16,9 +16,14 @@ have() { command -v -- "$1" >/dev/null; }
 
 digest() { printf '%s\n' "$@" | cksum | cut -d' ' -f1; }
 
+# With vendor/ filled, the machine is taken to be offline.
+is_vendored() { [[ -f $root/vendor/CONTENTS ]]; }
+
 pick_installer() {
     if [[ ${ASSAY_INSTALLER:-} ]]; then
         echo "$ASSAY_INSTALLER"
+    elif is_vendored && [[ ! -d $home/conda/tools ]]; then
+        echo system
     elif have micromamba || have mamba || have conda; then
         echo conda
     else
