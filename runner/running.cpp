@@ -42,6 +42,19 @@ std::string rerun_command(const Options& options, const std::string& device, con
   return settings + shell_join(words);
 }
 
+void choose_device(const Options& options, Host& host, Plan& plan) {
+  if (plan.device != "cpu") {
+    return aim_at(find_gpu(plan.device, host, plan.builder.cache), options.toolchains, options.jobs > 0,
+                  plan);
+  }
+  plan.toolchains = choose_toolchains(options.toolchains);
+  if (environment_value("ASSAY_RESIDENT") != "1") return;
+  if (plan.toolchains.size() > 1)
+    throw Error("ASSAY_RESIDENT=1 takes one toolchain", "Name one, or unset it.");
+  plan.resident = true;
+  plan.host_compiler = plan.toolchains[0];
+}
+
 }  // namespace
 
 StoredRun run_selection(const Options& options, Watcher& watcher,
@@ -51,8 +64,7 @@ StoredRun run_selection(const Options& options, Watcher& watcher,
   catch_interrupts();
   // All that can be refused without PyTorch is refused before its import.
   const Selection selection(options);
-  Plan plan{.toolchains = choose_toolchains(options.toolchains),
-            .device = selection.device(),
+  Plan plan{.device = selection.device(),
             .seed = options.seed,
             .jobs = options.jobs > 0 ? options.jobs : default_jobs(),
             .batch = !options.no_batch,
@@ -66,18 +78,15 @@ StoredRun run_selection(const Options& options, Watcher& watcher,
             .wrapper = options.wrapper,
             .coverage = options.coverage};
   plan.rerun_command = std::bind_front(rerun_command, std::cref(options), plan.device);
-  if (plan.device != "cpu")
-    throw MissingDevice(fmt::format("--device {} is not supported yet", plan.device), "Use --device cpu.");
   const Expectations expectations = Expectations::load(plan.tables);
+  std::optional<Host> host(std::in_place);
+  choose_device(options, *host, plan);
   Output output(fs::absolute(options.out));
 
-  RunInfo info;
-  {
-    Host host;
-    plan.tests = selection.tests(host, false);
-    if (keep) std::erase_if(plan.tests, std::not_fn(keep));
-    info = run_tests(plan, expectations, host, output, watcher);
-  }
+  plan.tests = selection.tests(*host, false);
+  if (keep) std::erase_if(plan.tests, std::not_fn(keep));
+  RunInfo info = run_tests(plan, expectations, *host, output, watcher);
+  host.reset();
   // Only now that the host has ended does its time count.
   info.cpu_seconds = cpu_seconds_so_far() - cpu_before;
   info.wall_seconds = Duration(Clock::now() - start).count();

@@ -2,18 +2,14 @@
 
 #include <functional>
 
+#include "harness/run/gpu.hpp"
 #include "harness/run/run.hpp"
 #include "runner/options.hpp"
 
 namespace assay {
 
-/// The machine has no such device.
-class MissingDevice : public Error {
-  using Error::Error;
-};
-
 /// Selects and runs tests as `assay run` does, and returns the run as it was stored.
-/// `keep`, if given, narrows the selection further.
+/// `keep`, if given, narrows the selection further. MissingDevice leaves the output folder untouched.
 StoredRun run_selection(const Options& options, Watcher& watcher,
                         const std::function<bool(const Test&)>& keep = {});
 

@@ -23,6 +23,7 @@ const Stage& stage_named(const std::string& name) {
       {"eager", {"running in eager", true, &Seconds::eager}},
       {"codegen", {"generating code", false, &Seconds::codegen}},
       {"rehearsal", {"generating code", false, &Seconds::codegen}},
+      {"compile", {"compiling a kernel with Triton", false, &Seconds::compile}},
       {"run", {"running compiled code", false, &Seconds::run}},
       {"compare", {"checking what compiled code returned", false, &Seconds::run}}};
   return stages.at(name);
@@ -83,7 +84,9 @@ void Evidence::record(const Death& death, Duration timeout) {
          .size = size,
          .detail = last_words(log)});
   } else {
-    add({.kind = at.is_the_cases ? Kind::case_error : Kind::crash,
+    add({.kind = at.is_the_cases      ? Kind::case_error
+                 : stage == "compile" ? Kind::compile_error
+                                      : Kind::crash,
          .message = fmt::format("the worker {} while {}", death.cause, at.activity),
          .size = size,
          .detail = last_words(log)});

@@ -75,7 +75,7 @@ void Output::write_artifacts(const Evidence& evidence, const Toolchain& toolchai
     write_file(folder / graph_file(index), evidence.graphs[index]);
   }
   if (!evidence.kernels.empty()) {
-    const fs::path script = folder / fmt::format("compile-{}.sh", toolchain.name);
+    const fs::path script = folder / fmt::format("compile-{}.sh", under.toolchain);
     write_file(script, compile_script(evidence, toolchain, folder));
     fs::permissions(script, fs::perms::owner_exec, fs::perm_options::add);
   }
@@ -84,7 +84,7 @@ void Output::write_artifacts(const Evidence& evidence, const Toolchain& toolchai
   for (const Finding& finding : result.findings) {
     log += fmt::format("assay: {}: {}\n{}\n", name_of(finding.kind), finding.message, finding.detail);
   }
-  write_file(folder / fmt::format("log-{}.txt", toolchain.name), log);
+  write_file(folder / fmt::format("log-{}.txt", under.toolchain), log);
 }
 
 void Output::append(const Result& result) const {

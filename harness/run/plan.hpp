@@ -15,6 +15,8 @@ struct Plan {
   std::vector<Test> tests;
   std::vector<Toolchain> toolchains;
   std::string device = "cpu";
+  bool resident = false;    ///< tests run in `Residents`, on one toolchain
+  Toolchain host_compiler;  ///< builds their C++ kernels
   uint64_t seed = 0;
   int jobs = 1;
   bool batch = true;

@@ -4,6 +4,7 @@
 
 #include "harness/base/text.hpp"
 #include "harness/run/conclusion.hpp"
+#include "harness/run/gpu.hpp"
 #include "harness/run/round.hpp"
 
 namespace assay {
@@ -43,6 +44,7 @@ void run_probe(const Plan& plan, const Toolchain& toolchain, Host& host, Builder
 
 RunInfo make_ready(const Plan& plan, Host& host, Builder& builder,
                    const std::function<void(std::string)>& on_status) {
+  if (plan.device != "cpu") return describe_gpu_run(plan, host);
   const Json& versions = host.import_pytorch(plan.device, plan.builder.cache);
   Json toolchains = Json::array();
   for (const Toolchain& toolchain : plan.toolchains) toolchains.push_back(describe(toolchain));

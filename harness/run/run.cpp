@@ -9,6 +9,7 @@
 #include "harness/run/conclusion.hpp"
 #include "harness/run/queue.hpp"
 #include "harness/run/readiness.hpp"
+#include "harness/run/residents.hpp"
 #include "harness/run/round.hpp"
 
 namespace assay {
@@ -41,6 +42,7 @@ class Conductor {
     host_.call("assay.wrappers:choose", {{"name", plan_.wrapper}, {"scratch", scratch.path()}});
     if (plan_.coverage)
       coverage_ = Coverage::from_json(host_.call("assay.coverage:start", {}), "the host's list");
+    if (plan_.resident) residents_.emplace(plan_, host_).start();
     info_.seed = plan_.seed;
     info_.command = plan_.command;
     info_.tables.assign(plan_.tables.begin(), plan_.tables.end());
@@ -51,7 +53,7 @@ class Conductor {
     output_.begin(info_);
     watcher_.on_start(info_);
 
-    for (Round& round : deal_rounds(plan_attempts(), plan_.jobs, plan_.batch))
+    for (Round& round : deal_rounds(plan_attempts(), plan_.jobs, plan_.batch && !plan_.resident))
       queue_.push_back(std::move(round));
     try {
       queue_.drain(plan_.jobs, [&](const Round& round) { perform(round); });
@@ -132,6 +134,7 @@ class Conductor {
           finished.emplace(attempt.test, &toolchain);
           finish(attempt, toolchain, evidence);
         }};
+    if (residents_) return residents_->perform(round, context);
     try {
       perform_round(round, context);
     } catch (const LostWorker&) {
@@ -155,7 +158,7 @@ class Conductor {
     Result result = blank_result(*attempt.test, toolchain);
     conclude(evidence, result);
     const std::lock_guard lock(mutex_);
-    output_.write_artifacts(evidence, toolchain, result);
+    output_.write_artifacts(evidence, plan_.resident ? plan_.host_compiler : toolchain, result);
     for (const auto& [group, name] : evidence.exercised) coverage_.credit(group, name, result.case_name);
     const Key key{attempt.test, &toolchain};
     const auto first = first_attempts_.extract(key);
@@ -191,6 +194,7 @@ class Conductor {
   Output& output_;
   Watcher& watcher_;
   Builder builder_;
+  std::optional<Residents> residents_;
   RoundQueue queue_;
   RunInfo info_;
 

@@ -86,6 +86,7 @@ Result skipped(const std::string& case_name, const std::string& device, const st
 std::map<std::string, std::vector<Result>> run_cases(Options options, const std::string& device,
                                                      const std::set<std::string>& cases) {
   options.device = device;
+  if (device != "cpu") options.toolchains.clear();
   std::map<std::string, std::vector<Result>> results;
   try {
     Progress progress;

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import assay_native
 from assay.errors import format_traceback
 
-Stage = Literal["load", "inputs", "eager", "codegen", "rehearsal", "run", "compare"]
+Stage = Literal["load", "inputs", "eager", "codegen", "rehearsal", "compile", "run", "compare"]
 
 _current_stage: Stage = "load"
 _current_size = ""

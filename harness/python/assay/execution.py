@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from assay.adapter import eager
+from assay.device_context import synchronize
 from assay.errors import CaseError
 from assay.program import Call, Program
 from assay.tensors import copy_inputs, tensors_in
@@ -56,6 +57,7 @@ def observe(
             seen |= _gradients(tensors_in(returned), inputs | parameters, program.seed)
         seen |= {f"{name} after the call": tensor for name, tensor in inputs.items()}
         seen |= {f"buffer {name} after the call": buffer for name, buffer in module.named_buffers()}
+        synchronize(program.device)
         # Cloned, since an output may be a view of a buffer that is about to be restored.
         return {name: v.detach().clone() if isinstance(v, torch.Tensor) else v for name, v in seen.items()}
     finally:

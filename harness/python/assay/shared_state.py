@@ -18,15 +18,17 @@ class SharedState:
         self._settings = compiler.settings_snapshot()
         self._modes = _modes()
 
-    def has_changed(self) -> bool:
+    def change(self) -> str:
+        """Names something that has changed, if anything has."""
         # New entries are harmless, and lazy imports add many.
-        replaced = any(
-            table.get(key) is not value
-            for table, entries in zip(self._tables, self._entries, strict=True)
-            for key, value in entries.items()
-        )
-        settings = zip(self._settings, compiler.settings_snapshot(), strict=True)
-        return replaced or self._modes != _modes() or any(old is not new for old, new in settings)
+        for table, entries in zip(self._tables, self._entries, strict=True):
+            for key, value in entries.items():
+                if table.get(key) is not value:
+                    return str(key)
+        for name, old, new in zip(compiler.setting_names(), self._settings, compiler.settings_snapshot(), strict=True):
+            if old is not new:
+                return name
+        return "" if self._modes == _modes() else "the environment or a global mode"
 
 
 def _modes() -> tuple[Any, ...]:
@@ -39,8 +41,18 @@ def _modes() -> tuple[Any, ...]:
         torch.get_float32_matmul_precision(),
         torch.is_grad_enabled(),
         torch.is_inference_mode_enabled(),
-        torch.is_autocast_enabled("cpu"),
+        [torch.is_autocast_enabled(device) for device in ("cpu", "cuda", "xpu")],
         torch.are_deterministic_algorithms_enabled(),
         torch.backends.mkldnn.enabled,
+        _gpu_switches(),
         float("5e-324") * 1.0 == 0,  # Whether denormals are flushed.
     )
+
+
+def _gpu_switches() -> tuple[bool, ...]:
+    cuda, cudnn = torch.backends.cuda, torch.backends.cudnn
+    attention = (cuda.flash_sdp_enabled(), cuda.mem_efficient_sdp_enabled(), cuda.math_sdp_enabled())
+    try:
+        return (*attention, cudnn.enabled, cudnn.benchmark, cudnn.deterministic, cudnn.allow_tf32)
+    except RuntimeError:  # allow_tf32 refuses to answer once its successor has been set.
+        return attention

@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from assay import events
-from assay.adapter import compiler, testing
+from assay.adapter import compiler, testing, triton
 from assay.errors import CaseError, UserError, summarise
 from assay.execution import seed_generators
 from assay.template_class import Common, TensorTestCase
@@ -81,7 +81,7 @@ class TemplateTest(Test):
 
 def _report(error: Exception, compiled: bool) -> None:
     if compiler.is_codegen_error(error):
-        events.fail("codegen-error", summarise(error), error=error)
+        events.fail(triton.failure_kind(error), summarise(error), error=error)
     elif compiled and isinstance(error, AssertionError):
         events.fail("mismatch", f"the test's own assertion failed: {summarise(error)}", error=error)
     elif compiler.passed_through_compiled_code(error):

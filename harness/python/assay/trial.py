@@ -6,8 +6,9 @@ import difflib
 import torch
 
 from assay import events, wrappers
-from assay.adapter import compiler, shapes
+from assay.adapter import compiler, shapes, triton
 from assay.comparison import compare
+from assay.device_context import ContextLost, DeviceFault, take_step
 from assay.errors import CaseError, summarise
 from assay.execution import Observation, observe, seed_generators
 from assay.kernels import Loader
@@ -55,14 +56,14 @@ class Trial:
     def _is_valid(self, call: Call) -> bool:
         events.enter("eager", call.size)
         try:
-            observe(self._program, call)
+            take_step(self._program.device, lambda: observe(self._program, call))
         except Exception:
             return False
         return True
 
     def rehearse(self) -> None:
-        """Generates the code for every call, and runs no kernel."""
-        self._loader.rehearsing = True
+        """Generates the code for every call. On the CPU it runs no kernel."""
+        self._loader.rehearsing = self._program.device == "cpu"
         try:
             with compiler.patched(self._program.config):
                 for call in self._program.calls:
@@ -92,11 +93,11 @@ class Trial:
         program = self._program
         events.enter("eager", call.size)
         try:
-            seen = observe(program, call)
+            seen = take_step(program.device, lambda: observe(program, call))
         except CaseError:
             raise
         except Exception as error:
-            if program.raises and isinstance(error, program.raises):
+            if self._expects(error):
                 return error
             raise CaseError(f"eager raised {summarise(error)}", call.size) from error
         if program.raises:
@@ -109,13 +110,30 @@ class Trial:
     def _run_compiled(self, call: Call) -> Observation:
         events.enter("run" if self._rehearsed else "codegen", call.size)
         guards = len(self._compiled.failed_guards())
+        is_last = call is self._program.calls[-1]
         try:
-            return observe(self._program, call, self._compiled.call)
+            return take_step(
+                self._program.device,
+                lambda: observe(self._program, call, self._compiled.call),
+                goes_on=lambda fault: self._expects(fault) and not is_last,
+            )
+        except DeviceFault as fault:
+            if not self._expects(fault):
+                events.fail("crash", f"compiled code made the device fault: {fault}", call.size, fault)
+                raise ContextLost from fault
+            events.note("a device-side assert ends its worker, so each size was compiled and run in a new one")
+            raise
         finally:
             failed = self._compiled.failed_guards()[guards:]
             if failed and self._program.dynamic:
                 message = f"compiled again, as a guard failed: {failed[0].splitlines()[0].split('  #')[0]}"
                 events.fail("recompiles", message[:400], call.size, detail="\n".join(failed))
+
+    def _expects(self, error: Exception) -> bool:
+        """An assert is a kernel's only way to raise, so it stands for any error. No other fault does."""
+        if isinstance(error, DeviceFault):
+            return bool(self._program.raises) and error.is_assert
+        return isinstance(error, self._program.raises or ())
 
     def _judge_values(self, call: Call, actual: Observation, expected: Observation | BaseException) -> None:
         events.enter("compare", call.size)
@@ -132,12 +150,12 @@ class Trial:
         in_codegen = compiler.is_codegen_error(error)
         if (
             isinstance(expected, BaseException)
-            and isinstance(error, self._program.raises or ())
+            and self._expects(error)
             and (not in_codegen or compiler.is_traced_error(error, expected))
         ):
             events.send("compared", size=call.size, refused=in_codegen)
         elif in_codegen:
-            events.fail("codegen-error", summarise(error), call.size, error)
+            events.fail(triton.failure_kind(error), summarise(error), call.size, error)
             return False
         elif isinstance(error, CaseError):
             events.fail("mismatch", "no compiled output requires a gradient, but one of eager's does", call.size)

@@ -11,6 +11,7 @@ from typing import Any
 
 from assay import events, loading, wrappers
 from assay.adapter import targets
+from assay.device_context import ContextLost
 from assay.errors import CaseError, UserError, format_traceback, summarise
 from assay.kernels import KernelUnavailable, Loader
 from assay.script_file import is_script
@@ -50,6 +51,7 @@ class _OpenFile:
 
 
 _file: _OpenFile
+_opened: dict[str, _OpenFile] = {}
 _target = contextlib.ExitStack()
 
 
@@ -61,6 +63,9 @@ def usual_flags(toolchain: dict[str, Any]) -> list[str]:
 def open_file(file: str, device: str, seed: int, emitter: dict[str, Any], toolchains: list[dict[str, Any]]) -> None:
     """Code is emitted for `emitter`, and serves all the toolchains."""
     global _file
+    if file in _opened:
+        _file = _opened[file]
+        return
     _target.enter_context(targets.aimed_at(emitter["compiler"], emitter["isa"]))
     compilers = {toolchain["name"]: toolchain["compiler"] for toolchain in toolchains}
     events.enter("load")
@@ -70,6 +75,11 @@ def open_file(file: str, device: str, seed: int, emitter: dict[str, Any], toolch
         module = ModuleType("script") if script else loading.import_file(file)
         tests = {(test.name, test.dtype): test for test in loading.tests_of(module, device)}
         _file = _OpenFile(module, tests, device, seed, compilers, _peak_memory_kib() + _MOST_GROWTH_KIB, script)
+        _opened[file] = _file
+
+
+def open_module() -> ModuleType:
+    return _file.module
 
 
 def prepare(case: str, dtype: str) -> str:
@@ -80,7 +90,7 @@ def prepare(case: str, dtype: str) -> str:
         test, setting = _file.start(case, dtype)
         test.prepare(setting)
         prepared = True
-    if state.has_changed():
+    if state.change():
         return "spoiled"
     if prepared and wrappers.can_rehearse():
         test.rehearse()
@@ -98,7 +108,7 @@ def _reporting() -> Iterator[None]:
     """Turns whatever ends a test early into an event."""
     try:
         yield
-    except KernelUnavailable:
+    except (KernelUnavailable, ContextLost):
         pass
     except unittest.SkipTest as skip:
         events.send("skip", reason=str(skip) or "the test skips itself")

@@ -68,6 +68,7 @@ def registries() -> list[Mapping[Any, Any]]:
         private("torch._inductor.decomposition:decompositions"),
         vars(private("torch._inductor.codegen.cpp:CppOverrides")),
         vars(private("torch._inductor.codegen.cpp:CppVecOverrides")),
+        vars(private("torch._inductor.codegen.triton:TritonOverrides")),
     ]
 
 

@@ -1,0 +1,61 @@
+"""Watches Inductor hand kernels to Triton and launch them."""
+
+import contextlib
+import functools
+import importlib
+import traceback
+from collections.abc import Callable
+from typing import Any, Literal
+
+from assay.adapter.lookup import private, replace
+
+# What a first compilation would import, in each worker anew. Not every version has them all.
+_LAZY_IMPORTS = (
+    "torch._inductor.compile_fx",
+    "torch._inductor.codegen.cuda_combined_scheduling",
+    "torch._inductor.codegen.cpp",
+    "torch._inductor.codegen.cpp_wrapper_gpu",
+    "torch._inductor.codegen.wrapper_fxir",
+    "torch._inductor.runtime.triton_helpers",
+    "torch._dynamo.backends.inductor",
+    "triton.compiler",
+)
+
+
+def install(on_stage: Callable[[Literal["codegen", "compile", "run"]], None]) -> None:
+    # As in PyTorch's own suite. Timing two block sizes for each kernel takes longer than all else.
+    replace("torch._inductor.config:triton", "autotune_pointwise", False)
+    # What was fastest in an earlier run must not decide this one.
+    replace("torch._inductor.config", "autotune_local_cache", False)
+    hand_over = private("torch._inductor.async_compile:AsyncCompile.triton")
+    launch = private("torch._inductor.runtime.triton_heuristics:CachingAutotuner.run")
+
+    def compile_with_triton(*args: Any, **kwargs: Any) -> Any:
+        on_stage("compile")
+        try:
+            return hand_over(*args, **kwargs)
+        finally:
+            on_stage("codegen")
+
+    @functools.wraps(launch)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        on_stage("run")
+        return launch(*args, **kwargs)
+
+    replace("torch._inductor.async_compile:AsyncCompile", "triton", compile_with_triton)
+    replace("torch._inductor.runtime.triton_heuristics:CachingAutotuner", "run", run)
+    for module in _LAZY_IMPORTS:
+        with contextlib.suppress(ModuleNotFoundError):
+            importlib.import_module(module)
+    # Triton hashes its whole library, once in a process.
+    with contextlib.suppress(ImportError, AttributeError):
+        importlib.import_module("torch._inductor.runtime.triton_compat").triton_key()
+
+
+def failure_kind(error: BaseException) -> str:
+    """Inductor reports a kernel that Triton refused as an error of its own, but it is the toolchain's."""
+    errors = (error, getattr(error, "inner_exception", error))
+    frames = (frame for each in errors for frame, _ in traceback.walk_tb(each.__traceback__))
+    return (
+        "compile-error" if any(frame.f_code.co_name == "compile_with_triton" for frame in frames) else "codegen-error"
+    )
