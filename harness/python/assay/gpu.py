@@ -110,7 +110,7 @@ def prove(device: str) -> None:
     hooks.listen(graphs.append, lambda *_: lambda *_: None)
     compiled = compiler.Compiled(lambda x: x.tanh() + 1, {"dynamic": True, "fullgraph": True})
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), compiler.patched({"cpp_wrapper": False}):
             warnings.simplefilter("ignore")
             compiled.call(torch.ones(5, 18, device=device)).cpu()
     except Exception as error:

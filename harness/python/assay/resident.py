@@ -8,6 +8,7 @@ import torch
 
 from assay import device_context, gpu, worker
 from assay.adapter import compiler
+from assay.script_file import is_script
 from assay.shared_state import SharedState
 
 # Loaded kernels and libraries are never freed. A worker that has gained this much is replaced.
@@ -16,6 +17,7 @@ _MOST_DEVICE_MEMORY = 2**30
 
 _device: str
 _memory_at_start: int
+_runs_script = False
 
 
 def start(device: str, warm: bool) -> None:
@@ -31,6 +33,8 @@ def start(device: str, warm: bool) -> None:
 
 def open_file(**arguments: Any) -> bool:
     """Returns whether the file's import left the worker fit for the tests of other files."""
+    global _runs_script
+    _runs_script = is_script(arguments["file"])
     state = SharedState(torch)
     worker.open_file(**arguments)
     return not state.change()
@@ -53,6 +57,8 @@ def _why_spent(state: SharedState) -> str:
         return f"its device's context is lost ({fault})"
     if change := state.change():
         return f"the test changed {change}"
+    if _runs_script:
+        return "a script takes its process for its own"
     compiler.reset()
     if _peak_memory() > _memory_at_start + _MOST_GROWTH:
         return "it has grown"
