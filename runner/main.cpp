@@ -111,7 +111,30 @@ class CommandLine {
   }
 
   void add_table_commands() {
-    // To come.
+    CLI::App* show = add("show", show_command, "Explain a test of the last run");
+    add_arguments(show, "NAME", "A case, or test_CASE_dynamic_shapes_DEVICE")->required()->expected(1);
+    add_tables(show);
+    add_out(show);
+
+    CLI::App* update = add("update", update_command, "Rewrite the table so that it expects the results");
+    add_arguments(update, "RESULTS", "Runs' folders or results files (default: the run in OUT)");
+    update->add_flag("--dry-run", options_.dry_run, "Only show the diff");
+    add_tables(update);
+    add_out(update);
+
+    CLI::App* lint = add("lint", lint_command, "Find stale, duplicate and conflicting entries");
+    add_arguments(lint, "PATH", "Case files and folders (default: the bundled cases)");
+    lint->add_flag("--fix", options_.fix, "Delete the lines that can safely go");
+    lint->add_flag("--dry-run", options_.dry_run, "With --fix, only show the diff");
+    add_tables(lint);
+    add_cache(lint);
+
+    CLI::App* from_pytorch = add("import", import_command, "Print PyTorch's test_failures as a table");
+    add_arguments(from_pytorch, "FILE", "A Python file; it is read, never run")->required()->expected(1);
+    add_tables(add("export", export_command, "Print the table as PyTorch's test_failures"));
+
+    CLI::App* diff = add("diff", diff_command, "Compare two runs, and exit 1 on a regression");
+    add_arguments(diff, "RESULTS", "The old run, then the new one")->required()->expected(2);
   }
 
   void add_report_command() {

@@ -33,3 +33,6 @@ foreach(check clang-format clang-tidy ruff-check ruff-format mypy shellcheck)
   set_tests_properties(lint.${check} PROPERTIES LABELS lint SKIP_RETURN_CODE 77 TIMEOUT 1200
                                                 ENVIRONMENT "ASSAY_BUILD=${PROJECT_BINARY_DIR}")
 endforeach()
+
+add_test(NAME lint.tables COMMAND assay lint)
+set_tests_properties(lint.tables PROPERTIES LABELS lint)

@@ -1,0 +1,177 @@
+#include "harness/table/lint.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "harness/base/text.hpp"
+
+namespace assay {
+namespace {
+
+/// Whether a condition asks for a GPU with what only a CPU has, or the reverse.
+bool fits_no_device(const Condition& condition) {
+  static const Condition on_cpu = Condition::of({"cpu", "!triton"});
+  static const Condition on_gpu = [] {
+    Words tags{"!cpu", "triton"};
+    for (const std::string& isa : vector_isas) tags.push_back("!" + isa);
+    return Condition::of(tags);
+  }();
+  return !condition.overlaps(on_cpu) && !condition.overlaps(on_gpu);
+}
+
+/// Whether `entry` holds wherever both others do.
+bool settles(const Entry& entry, const Entry& one, const Entry& other) {
+  const Condition& condition = entry.condition;
+  return condition.narrower_than(one.condition) && condition.narrower_than(other.condition) &&
+         std::ranges::all_of(categories, [&](Category category) {
+           return (one.condition.values(category) & other.condition.values(category))
+               .within(condition.values(category));
+         });
+}
+
+class Linter {
+ public:
+  Linter(const Expectations& expectations, const KnownCases& cases) : expectations_(expectations) {
+    for (const auto& [name, known] : cases) {
+      names_.push_back(name);
+      for (const Entry* entry : expectations.entries_for(name)) {
+        matched_[entry].dtypes.insert(known.dtypes.begin(), known.dtypes.end());
+        matched_[entry].marked |= known.marked;
+      }
+    }
+  }
+
+  std::vector<Complaint> run() {
+    for (size_t layer = 0; layer < expectations_.tables().size(); ++layer) {
+      const Table& table = expectations_.tables()[layer];
+      for (const Problem& problem : table.problems) complaints_.push_back({problem, layer});
+      for (const Entry& entry : table.entries) {
+        const bool stays = check_name(entry) && check_tags(entry) && check_rivals(entry);
+        if (stays && entry.reason.empty()) {
+          complain(entry, entry.claim_span, "the entry has no reason", "Say why, after a #.");
+        }
+      }
+    }
+    std::ranges::stable_sort(complaints_, {}, [](const Complaint& complaint) {
+      return std::pair(complaint.layer, complaint.problem.line);
+    });
+    return std::move(complaints_);
+  }
+
+ private:
+  void complain(const Entry& entry, Span span, std::string message, std::string mend,
+                bool removable = false) {
+    const Table& table = expectations_.tables()[entry.layer];
+    complaints_.push_back(
+        {table.problem_at(entry.line, span, std::move(message), std::move(mend)), entry.layer, removable});
+  }
+
+  bool check_name(const Entry& entry) {
+    if (matched_.contains(&entry)) return true;
+    const std::string guess = nearest(entry.name.text, names_);
+    complain(entry, entry.name_span, fmt::format("no case matches '{}'", entry.name.text),
+             guess.empty() ? "Delete the entry, or name the file of its case: assay lint PATH."
+                           : fmt::format("Did you mean {}?", spell_name(guess)),
+             guess.empty());
+    return false;
+  }
+
+  bool check_tags(const Entry& entry) {
+    const Condition& condition = entry.condition;
+    const std::set<std::string>& own = matched_.at(&entry).dtypes;
+    const auto admits = [&](const std::string& dtype) {
+      const Value value = value_of(Category::dtype, dtype);
+      return value == unknown || condition.values(Category::dtype).contains(value);
+    };
+    std::string why;
+    if (!condition.can_hold()) {
+      why = "its tags rule each other out";
+    } else if (fits_no_device(condition)) {
+      why = "its devices have no such compiler or vector ISA";
+    } else if (!own.empty() && std::ranges::none_of(own, admits)) {
+      why = fmt::format("the case runs only in {}", fmt::join(own, ", "));
+    } else {
+      return true;
+    }
+    complain(entry, entry.tags_span, "the entry can never apply: " + why, "Mend its tags, or delete it.");
+    return false;
+  }
+
+  bool check_rivals(const Entry& entry) {
+    const auto others = expectations_.entries_for(entry.name.text);
+    const auto is_namesake = [&](const Entry* other) {
+      return other->name.is_glob == entry.name.is_glob &&
+             (!entry.name.is_glob || other->name.text == entry.name.text);
+    };
+    for (const Entry* other : others) {
+      if (other == &entry || !other->condition.overlaps(entry.condition)) continue;
+      if (other->layer > entry.layer && (is_namesake(other) || !entry.name.is_glob) &&
+          entry.condition.within(other->condition)) {
+        complain(entry, entry.name_span,
+                 fmt::format("the entry can never apply: {}:{} overrides all of it",
+                             expectations_.cite(*other).file, other->line),
+                 "Delete one of the two, or narrow the later one.");
+        return false;
+      }
+      if (other->layer != entry.layer || other->line > entry.line || !is_namesake(other)) continue;
+      const auto is_settler = [&](const Entry* third) {
+        return third->layer == entry.layer && is_namesake(third) && settles(*third, entry, *other);
+      };
+      if (!check_pair(entry, *other, std::ranges::any_of(others, is_settler))) return false;
+    }
+    const auto is_overridden = [&](const Entry* other) {
+      return other->claim.action != Action::pass && other->condition.overlaps(entry.condition);
+    };
+    if (entry.claim.action != Action::pass || entry.name.is_glob || matched_.at(&entry).marked ||
+        std::ranges::any_of(others, is_overridden))
+      return true;
+    complain(entry, entry.claim_span, "this pass overrides no entry", "Delete it.", true);
+    return false;
+  }
+
+  bool check_pair(const Entry& entry, const Entry& earlier, bool settled) {
+    const bool inside = entry.condition.within(earlier.condition);
+    const bool around = earlier.condition.within(entry.condition);
+    const Span span{entry.name_span.from, entry.claim_span.to};
+    if (entry.claim == earlier.claim && inside && around) {
+      complain(entry, span, fmt::format("a duplicate of line {}", earlier.line), "Delete one of the two.",
+               entry.reason.empty() || entry.reason == earlier.reason);
+      return false;
+    }
+    if (entry.claim == earlier.claim || inside != around || settled) return true;
+    complain(entry, span,
+             fmt::format("a conflict with line {}, which says {}", earlier.line, earlier.claim.text()),
+             "Both hold for some configuration, and neither is narrower. Add a tag to one, or delete it.");
+    return false;
+  }
+
+  const Expectations& expectations_;
+  Words names_;
+  std::unordered_map<const Entry*, KnownCase> matched_;  ///< the cases that an entry matches, as one
+  std::vector<Complaint> complaints_;
+};
+
+}  // namespace
+
+std::vector<Complaint> lint_tables(const Expectations& expectations, const KnownCases& cases) {
+  return Linter(expectations, cases).run();
+}
+
+std::vector<TableChange> fix_tables(const Expectations& expectations,
+                                    const std::vector<Complaint>& complaints) {
+  std::vector<TableChange> changes;
+  for (const Table& table : expectations.tables()) {
+    TableEditor editor(table);
+    for (const Complaint& complaint : complaints) {
+      if (complaint.removable && complaint.layer == changes.size())
+        editor.replace(complaint.problem.line, {});
+    }
+    changes.push_back({table.path, table.text(), editor.text()});
+  }
+  return changes;
+}
+
+}  // namespace assay

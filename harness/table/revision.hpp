@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "harness/table/demand.hpp"
+
+namespace assay {
+
+/// An entry as it is to be.
+struct Revised {
+  Entry entry;
+  const Entry* source = nullptr;   ///< the entry that it is, or comes from; null if it is new
+  const Result* result = nullptr;  ///< what called for its claim, if that is new
+  bool changed = false;
+};
+
+/// A case's entries, changed as little as meets the demands, in the order of layers and lines. Globs
+/// speak for other cases too, so they are overridden and never changed.
+std::vector<Revised> revise(const std::string& case_name, std::span<const Entry* const> entries,
+                            std::span<const Demand> demands);
+
+}  // namespace assay

@@ -1,0 +1,164 @@
+#include "harness/table/update.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "harness/base/error.hpp"
+#include "harness/table/draft.hpp"
+#include "harness/table/revision.hpp"
+#include "harness/table/sightings.hpp"
+
+namespace assay {
+namespace {
+
+struct CaseResults {
+  std::string name;
+  std::vector<const Result*> ran;
+  std::vector<const Result*> not_run;
+};
+
+bool is_newly_grave(const Revised& line) {
+  const Kinds now = line.entry.claim.kinds();
+  const bool same_claim = line.source != nullptr && line.source->claim == line.entry.claim;
+  const Kinds before = line.source != nullptr && !same_claim ? line.source->claim.kinds() : Kinds();
+  return std::ranges::any_of(std::array{Kind::mismatch, Kind::crash, Kind::sanitizer},
+                             [&](Kind kind) { return now.contains(kind) && !before.contains(kind); });
+}
+
+/// What decorators on the case expect, as globs before the first line: each entry overrides them, and
+/// no update changes them.
+std::vector<Entry> marks_of(const CaseResults& results) {
+  std::vector<Entry> marks;
+  for (const Result* result : results.ran) {
+    if (result->marked_xfail.empty()) continue;
+    const Point point = point_of(result->configuration);
+    if (std::ranges::any_of(marks, [&](const Entry& mark) { return mark.condition.holds(point); })) continue;
+    Condition condition;
+    for (const Category category : {Category::device, Category::dtype}) {
+      condition = condition.with(category, spell(category, ValueSet::only(point[category])));
+    }
+    marks.push_back({Name::bare("*"), condition, {Action::xfail, {result->marked_xfail}}});
+  }
+  return marks;
+}
+
+class Updater {
+ public:
+  Updater(const Expectations& expectations, std::span<const StoredRun> runs)
+      : expectations_(expectations), runs_(runs), scope_(scope_of(expectations, runs)) {
+    for (const Table& table : expectations.tables()) editors_.emplace_back(table);
+  }
+
+  Update run() {
+    for (const CaseResults& results : by_case()) update_case(results);
+    const bool entries_change =
+        !additions_.empty() || std::ranges::any_of(editors_, &TableEditor::has_changes);
+    // Before the entries, for in a new table both go to the end.
+    record_sightings(expectations_.tables().at(0), points_, listed_, entries_change, editors_[0]);
+    for (const auto& [entry, neighbour] : additions_) editors_[entry.layer].add(entry, neighbour);
+    for (size_t layer = 0; layer < editors_.size(); ++layer) {
+      const Table& table = expectations_.tables()[layer];
+      update_.changes.push_back({table.path, table.text(), editors_[layer].text()});
+    }
+    return std::move(update_);
+  }
+
+ private:
+  std::vector<CaseResults> by_case() {
+    std::vector<CaseResults> cases;
+    std::unordered_map<std::string_view, size_t> places;
+    for (const StoredRun& run : runs_) {
+      for (const Result& result : run.results) {
+        const auto [place, is_new] = places.try_emplace(result.case_name, cases.size());
+        if (is_new) cases.push_back({result.case_name});
+        const bool broken = std::ranges::any_of(
+            attempts_of(result), [](const Kinds& failures) { return failures.contains(Kind::case_error); });
+        if (broken) update_.case_errors.push_back(&result);
+        CaseResults& results = cases[place->second];
+        (broken || !result.skip_reason.empty() ? results.not_run : results.ran).push_back(&result);
+      }
+    }
+    std::ranges::sort(cases, {}, &CaseResults::name);
+    return cases;
+  }
+
+  void update_case(const CaseResults& results) {
+    const std::vector<Entry> marks = marks_of(results);
+    auto entries = expectations_.entries_for(results.name);
+    for (const Entry& mark : marks) entries.insert(entries.begin(), &mark);
+    std::vector<Demand> demands = demands_of(results.ran, entries);
+    for (const Demand& demand : demands) {
+      points_.insert(demand.point);
+      if (demand.claim.action != Action::pass) listed_.insert(demand.point);
+    }
+    if (std::ranges::all_of(demands, [](const Demand& demand) { return is_met(demand, demand.decider); }))
+      return;
+    defend_the_rest(demands, entries, results.not_run, scope_);
+    std::vector<Revised> lines = revise(results.name, entries, demands);
+    for (Revised& line : lines) {
+      if (line.result == nullptr) continue;
+      const Claim* was = line.source != nullptr ? &line.source->claim : nullptr;
+      if (line.entry.reason.empty()) {
+        line.entry.reason = draft_reason(*line.result);
+      } else if (was != nullptr && !was->is_blunt() && *was != line.entry.claim) {
+        append_once(update_.doubted, results.name);
+      }
+      if (is_newly_grave(line)) append_once(update_.grave, line.result);
+    }
+    for (const Entry* entry : entries) {
+      if (!entry->name.is_glob) rewrite(*entry, lines);
+    }
+    for (const Revised& line : lines) {
+      if (line.source == nullptr) add(line.entry, entries);
+    }
+  }
+
+  template <typename Item>
+  static void append_once(std::vector<Item>& items, const Item& item) {
+    if (items.empty() || items.back() != item) items.push_back(item);
+  }
+
+  void rewrite(const Entry& source, const std::vector<Revised>& lines) {
+    TableEditor& editor = editors_[source.layer];
+    std::vector<std::string> texts;
+    for (const Revised& line : lines) {
+      if (line.source != &source) continue;
+      texts.push_back(line.changed ? editor.rewritten(source, line.entry)
+                                   : expectations_.tables()[source.layer].text_of(source));
+    }
+    if (texts == std::vector{expectations_.tables()[source.layer].text_of(source)}) return;
+    ++(texts.empty() ? update_.removed : update_.rewritten);
+    if (editor.replace(source.line, std::move(texts))) return;
+    throw Error(fmt::format("{}:{}: this entry stands for two cases whose names differ only in letter case",
+                            expectations_.cite(source).file, source.line),
+                "Put its name in quotes.");
+  }
+
+  void add(const Entry& entry, const std::vector<const Entry*>& entries) {
+    const Entry* neighbour = nullptr;
+    for (const Entry* other : entries) {
+      if (other->layer == entry.layer && !other->name.is_glob) neighbour = other;
+    }
+    additions_.emplace_back(entry, neighbour);
+    ++update_.added;
+  }
+
+  const Expectations& expectations_;
+  std::span<const StoredRun> runs_;
+  Scope scope_;
+  std::vector<TableEditor> editors_;
+  std::vector<std::pair<Entry, const Entry*>> additions_;
+  std::set<Point> points_;
+  std::set<Point> listed_;
+  Update update_;
+};
+
+}  // namespace
+
+Update update_tables(const Expectations& expectations, std::span<const StoredRun> runs) {
+  return Updater(expectations, runs).run();
+}
+
+}  // namespace assay

@@ -1,0 +1,63 @@
+#include "harness/table/lint.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/base/error.hpp"
+#include "harness/base/terminal.hpp"
+#include "harness/base/text.hpp"
+#include "runner/commands/commands.hpp"
+#include "runner/selection.hpp"
+#include "runner/table_changes.hpp"
+
+namespace assay {
+namespace {
+
+Expectations read_with_problems(const std::vector<fs::path>& files) {
+  std::vector<Table> tables;
+  tables.reserve(files.size());
+  for (const fs::path& file : files) tables.push_back(Table::read(file));
+  return Expectations(std::move(tables));
+}
+
+}  // namespace
+
+int lint_command(const Options& options) {
+  const auto files = table_files(options);
+  Expectations expectations = read_with_problems(files);
+  const bool parses =
+      std::ranges::all_of(expectations.tables(), [](const Table& table) { return table.problems.empty(); });
+  KnownCases cases;
+  for (const Test& test : known_tests(options)) {
+    if (test.load_failure) {
+      // Its entries would all look stale.
+      throw Error(fmt::format("{} does not load: {}", display_path(test.file), test.load_failure->message),
+                  "Mend it, so that its cases can be listed.");
+    }
+    cases[test.case_name].dtypes.insert(test.dtype);
+    cases[test.case_name].marked |= !test.marked_xfail.empty();
+  }
+
+  std::vector<Complaint> complaints = lint_tables(expectations, cases);
+  // A broken line may be half of a merge conflict, so nothing around it is safe to change.
+  if (options.fix && parses && apply_changes(fix_tables(expectations, complaints), options.dry_run) &&
+      !options.dry_run) {
+    expectations = read_with_problems(files);
+    complaints = lint_tables(expectations, cases);
+  }
+  for (const Complaint& complaint : complaints) {
+    print_line(describe(complaint.problem));
+    print_line(indent(complaint.problem.mend, "  "), Style::cyan);
+  }
+  if (complaints.empty()) {
+    print_line(fmt::format("No problems in {}.", count_of(files.size(), "table")));
+    return 0;
+  }
+  const auto removable = parses ? std::ranges::count_if(complaints, &Complaint::removable) : 0;
+  print_line(fmt::format("{}.{}", count_of(complaints.size(), "problem"),
+                         removable > 0 ? fmt::format(" `assay lint --fix` mends {}.", removable) : ""));
+  return parses ? 1 : 2;
+}
+
+}  // namespace assay

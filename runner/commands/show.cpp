@@ -1,0 +1,115 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "harness/base/error.hpp"
+#include "harness/base/terminal.hpp"
+#include "harness/base/text.hpp"
+#include "harness/table/draft.hpp"
+#include "harness/table/expectations.hpp"
+#include "runner/commands/commands.hpp"
+#include "runner/explain.hpp"
+
+namespace assay {
+namespace {
+
+std::vector<Result> results_named(const std::string& name, const StoredRun& run) {
+  std::vector<Result> found;
+  std::ranges::copy_if(run.results, std::back_inserter(found),
+                       [&](const Result& result) { return result.case_name == name; });
+  const SuiteName parts = parse_suite_name(name).value_or(SuiteName{name});
+  if (found.empty()) {
+    std::ranges::copy_if(run.results, std::back_inserter(found), [&](const Result& result) {
+      return result.case_name == parts.case_name &&
+             (parts.device.empty() || result.configuration.device == parts.device);
+    });
+  }
+  if (!found.empty()) return found;
+  std::set<std::string> names;
+  for (const Result& result : run.results) names.insert(result.case_name);
+  const std::string guess = nearest(parts.case_name, Words(names.begin(), names.end()));
+  throw Error(fmt::format("the run in {} has no test '{}'", display_path(run.folder), name),
+              guess.empty() ? fmt::format("Run it first: assay run -k {}", shell_quote(name))
+                            : fmt::format("Did you mean {}?", guess));
+}
+
+/// The tables as they are now: those that the options name, or else those that judged the run.
+std::optional<Expectations> current_tables(const Options& options, const RunInfo& info) {
+  if (!options.expectations.empty()) return Expectations::load(table_files(options));
+  if (info.tables.empty()) return std::nullopt;
+  try {
+    return Expectations::load({info.tables.begin(), info.tables.end()});
+  } catch (const Error& error) {
+    print_warning(error.what());
+    return std::nullopt;
+  }
+}
+
+std::string explain_entries(Result result, const Expectations& tables) {
+  const Verdict stored = result.verdict;
+  tables.judge(result);
+  std::string text;
+  if (result.verdict != stored)
+    text += fmt::format("by the tables as they are now: {}\n", name_of(result.verdict));
+  text += explain_verdict(result);
+  const auto entries = tables.entries_for(result.case_name);
+  const Point point = point_of(result.configuration);
+  const Entry* winner = decide(entries, point);
+  if (winner != nullptr && result.entry) {
+    const std::string tags = winner->condition.text();
+    text += fmt::format("it decides because its name matches{}\n",
+                        tags.empty() ? "" : " and its tags hold: " + tags);
+  }
+  for (const Entry* entry : entries) {
+    if (entry == winner) continue;
+    const EntryCitation loser = tables.cite(*entry);
+    text += fmt::format("not {}:{}, as {}: {}\n", loser.file, loser.line, why_not(*entry, winner, point),
+                        loser.text);
+  }
+  const std::string line = result.expected || result.failures.empty() ? "" : line_expecting(result);
+  return line.empty() ? text : text + fmt::format("to expect it, run `assay update` or add: {}\n", line);
+}
+
+void print_part(std::string_view heading, std::string_view text) {
+  if (text.empty()) return;
+  print_line(fmt::format("  {}", heading), Style::bold);
+  print_line(indent(text, "    "));
+}
+
+void show(const Result& result, const StoredRun& run, const std::optional<Expectations>& tables) {
+  constexpr size_t detail_lines = 60;
+  print(title_of(result) + ": ", Style::bold);
+  print_line(name_of(result.verdict), result.expected ? Style::green : Style::red);
+  if (!result.file.empty()) print_part("Case", fmt::format("{}:{}", display_path(result.file), result.line));
+  print_part("Failures", explain_findings(result, detail_lines));
+  print_part("Compared at", fmt::format("{}", fmt::join(result.sizes, ", ")));
+  print_part("Notes", fmt::format("{}", fmt::join(result.notes, "\n")));
+  std::string loops;
+  for (const Loop& loop : result.loops) {
+    loops += fmt::format("{}:{}  {}  {}: {}\n", loop.file, loop.line, loop.kernel, name_of(loop.bound),
+                         loop.expression);
+  }
+  print_part("Loops", loops);
+  print_part("Table", tables ? explain_entries(result, *tables) : explain_verdict(result));
+  if (!result.folder.empty()) print_part("Files", display_path(run.folder / result.folder));
+  const std::string test = test_name(result.case_name, result.configuration.device);
+  print_part("Rerun", result.rerun.empty() ? "assay run -k " + shell_quote(test) : result.rerun);
+}
+
+}  // namespace
+
+int show_command(const Options& options) {
+  const StoredRun run = open_run(options.out);
+  std::vector<Result> results = results_named(options.arguments.at(0), run);
+  std::ranges::sort(results, {},
+                    [](const Result& result) { return std::pair(result.expected, title_of(result)); });
+  const auto tables = current_tables(options, run.info);
+  for (const Result& result : results) {
+    if (&result != results.data()) print_line();
+    show(result, run, tables);
+  }
+  return 0;
+}
+
+}  // namespace assay

@@ -1,0 +1,81 @@
+#include "harness/table/update.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "harness/base/error.hpp"
+#include "harness/base/terminal.hpp"
+#include "harness/base/text.hpp"
+#include "harness/table/draft.hpp"
+#include "runner/commands/commands.hpp"
+#include "runner/table_changes.hpp"
+
+namespace assay {
+namespace {
+
+std::vector<fs::path> tables_to_update(const Options& options, const std::vector<StoredRun>& runs) {
+  const Words* named = nullptr;
+  for (const StoredRun& run : runs) {
+    if (!options.expectations.empty() || run.info.tables.empty()) continue;
+    if (named != nullptr && *named != run.info.tables) {
+      throw Error("these runs were judged by different tables",
+                  "Name the one to update with --expectations.");
+    }
+    named = &run.info.tables;
+    if (fs::exists(named->front())) continue;
+    throw Error(fmt::format("the run was judged by {}, which is not on this machine", named->front()),
+                "Name the table to update with --expectations.");
+  }
+  auto files = named != nullptr ? std::vector<fs::path>(named->begin(), named->end()) : table_files(options);
+  if (files.empty())
+    throw Error("`--expectations none` leaves no table to update", "Name a file; it need not exist.");
+  return files;
+}
+
+Expectations load_or_begin(const std::vector<fs::path>& files) {
+  const std::string blank = fmt::format(
+      "# What tests are expected to do: NAME [TAG...] xfail KIND # reason\n# format: {}\n", table_format);
+  std::vector<Table> tables;
+  for (const fs::path& file : files) {
+    tables.emplace_back(fs::exists(file) ? Table::read(file) : Table::parse(blank, file)).require_valid();
+  }
+  return Expectations(std::move(tables));
+}
+
+void call_out(const Update& update) {
+  for (const Result* result : update.grave) {
+    print_line(fmt::format("WARNING: now expecting {} of {}: {}", join_kinds(result->failures),
+                           title_of(*result), draft_reason(*result)),
+               Style::red);
+  }
+  if (!update.grave.empty())
+    print_line("These are bugs, not limits of dynamic shapes. Report them before you commit the table.");
+  if (!update.doubted.empty()) {
+    print_line(fmt::format("The kinds changed, so check the reasons of: {}", fmt::join(update.doubted, ", ")),
+               Style::yellow);
+  }
+  for (const Result* result : update.case_errors) {
+    print_warning(
+        fmt::format("{} is a case-error, which no entry can expect; mend the case", title_of(*result)));
+  }
+}
+
+}  // namespace
+
+int update_command(const Options& options) {
+  const std::vector<StoredRun> runs = open_runs(options);
+  const Expectations expectations = load_or_begin(tables_to_update(options, runs));
+  const Update update = update_tables(expectations, runs);
+  const bool changed = apply_changes(update.changes, options.dry_run);
+  call_out(update);
+  if (!changed) {
+    print_line("Nothing to change.");
+  } else {
+    print_line(fmt::format("Entries: {} added, {} rewritten, {} removed.{}", update.added, update.rewritten,
+                           update.removed,
+                           options.dry_run ? " This was a dry run, so nothing was written." : ""));
+  }
+  return 0;
+}
+
+}  // namespace assay
