@@ -20,9 +20,10 @@ def unrelated_shapes(a, b, c):
 
 @case(normal("n m"))
 def long_chain(x):
+    result = x
     for step in range(12):
-        x = x.sin() + x * (step / 32)
-    return x
+        result = result.sin() + x * (step / 32)
+    return result
 
 
 @case(normal("n m"))
