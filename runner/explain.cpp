@@ -68,8 +68,10 @@ std::string explain_findings(const Result& result, size_t detail_lines) {
   for (const Kind kind : unexplained) text += name_of(kind) + "\n";
   if (result.attempts.size() > 1) {
     std::vector<std::string> outcomes;
-    for (const Kinds& attempt : result.attempts)
+    outcomes.reserve(result.attempts.size());
+    for (const Kinds& attempt : result.attempts) {
       outcomes.push_back(attempt.empty() ? "pass" : join_kinds(attempt));
+    }
     text += fmt::format("attempts: {}\n", fmt::join(outcomes, "; "));
   }
   return printable(text);

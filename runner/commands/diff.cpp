@@ -16,9 +16,9 @@ void print_section(std::string_view heading, Style style, const std::vector<Resu
     std::string change = outcome_of(pair.latest());
     if (pair.before != nullptr && pair.after != nullptr) {
       const std::string& toolchain = pair.before->configuration.toolchain;
-      change =
-          fmt::format("{}{} -> {}", outcome_of(*pair.before),
-                      toolchain == pair.after->configuration.toolchain ? "" : " on " + toolchain, change);
+      change = fmt::format(
+          "{}{} -> {}", outcome_of(*pair.before),
+          toolchain == pair.after->configuration.toolchain ? "" : fmt::format(" on {}", toolchain), change);
     }
     print_line(fmt::format("  {}: {}", title_of(pair.latest()), change));
   }
