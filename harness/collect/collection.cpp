@@ -76,6 +76,7 @@ Json import_file(Host& host, const fs::path& file, const CollectOptions& options
 void add_tests(const fs::path& file, const Json& found, std::vector<Test>& tests) {
   for (const Json& test : found.value("tests", Json::array())) {
     tests.push_back({.case_name = test["case"], .dtype = test["dtype"], .file = file, .line = test["line"]});
+    tests.back().raises = test.value("raises", false);
     for (const Json& kind : test.value("marked_xfail", Json::array())) {
       tests.back().marked_xfail.insert(parse_kind(kind.get<std::string>()).value());
     }

@@ -18,6 +18,7 @@ struct Test {
   std::optional<Finding> load_failure;
   std::string skip_reason;
   Kinds marked_xfail;  ///< see `Result`
+  bool raises = false;
 
   std::string family() const { return file.stem().string(); }
 };

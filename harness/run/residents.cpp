@@ -156,4 +156,9 @@ Residents::Resident Residents::open_file(const Attempt& attempt, bool shared, Ev
   }
 }
 
+std::vector<Round> deal_to_residents(std::vector<Attempt> attempts) {
+  std::ranges::stable_partition(attempts, [](const Attempt& attempt) { return attempt.test->raises; });
+  return deal_rounds(attempts, 1, false);
+}
+
 }  // namespace assay

@@ -51,4 +51,7 @@ class Residents {
   std::set<const Test*> seen_;
 };
 
+/// A round for each attempt. Those that expect an error go first, since they may need worker after worker.
+std::vector<Round> deal_to_residents(std::vector<Attempt> attempts);
+
 }  // namespace assay

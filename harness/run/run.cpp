@@ -53,7 +53,8 @@ class Conductor {
     output_.begin(info_);
     watcher_.on_start(info_);
 
-    for (Round& round : deal_rounds(plan_attempts(), plan_.jobs, plan_.batch && !plan_.resident))
+    for (Round& round : residents_ ? deal_to_residents(plan_attempts())
+                                   : deal_rounds(plan_attempts(), plan_.jobs, plan_.batch))
       queue_.push_back(std::move(round));
     try {
       queue_.drain(plan_.jobs, [&](const Round& round) { perform(round); });

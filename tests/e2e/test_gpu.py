@@ -59,12 +59,12 @@ import torch
 from torch._inductor.codegen.triton import TritonOverrides
 from assay import case
 
-TritonOverrides.sin = staticmethod(lambda x: f"tl_math.cos({x})")
+TritonOverrides.sinh = staticmethod(lambda x: f"libdevice.cosh({x})")
 TritonOverrides.tan = staticmethod(lambda x: f"tl_math.no_such_function({x})")
 
 @case(lambda n, dtype: (torch.randn(n),))
 def wrong(x):
-    return x.sin()
+    return x.sinh()
 
 @case(lambda n, dtype: (torch.randn(n),))
 def refused(x):
@@ -77,7 +77,7 @@ from assay import case
 
 @case(lambda n, dtype: (torch.randn(n),))
 def right(x):
-    return x.sin()
+    return x.sinh()
 """
 
 
@@ -106,6 +106,10 @@ def test_sound_cases_pass(results, name):
 )
 def test_faults_have_their_kinds(results, name, kind):
     assert results[name]["failures"] == [kind], results[name].get("findings")
+
+
+def test_a_refusal_is_in_tritons_words(results):
+    assert "no_such_function" in results["refused"]["findings"][0]["message"]
 
 
 def test_pytorchs_own_check_passes_the_static_kernel(results):

@@ -41,7 +41,7 @@ ASSERT, ILLEGAL, NONE = 0, 1, -1
 
 FILES = {
     "a": """
-        @case(traced("first"))
+        @case(traced("first"), config={"fallback_random": True})
         def first(x): return x + 1
     """,
     "b": """
@@ -122,6 +122,7 @@ def run(assay, tmp_path_factory):
 
 
 def test_one_worker_serves_several_files(run):
+    """And a patch of the settings that has ended is no change."""
     assert len(run["first"]["workers"]) == 1
     assert run["first"]["workers"] == run["second"]["workers"]
     assert run["first"]["sizes"] == ["n=19", "n=37", "n=130"]

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import unittest
+from typing import Any
 
 import torch
 
@@ -25,6 +26,9 @@ class CaseTest(Test):
             return inspect.getsource(self._case.subject)
         except (OSError, TypeError):
             return f"# {self._case.subject!r}\n"
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"raises": self._case.raises is not None}
 
     def prepare(self, setting: Setting) -> None:
         if reason := unmet_need(self._case.needs, setting.device):

@@ -26,7 +26,7 @@ class SharedState:
                 if table.get(key) is not value:
                     return str(key)
         for name, old, new in zip(compiler.setting_names(), self._settings, compiler.settings_snapshot(), strict=True):
-            if old is not new:
+            if old is not new and old != new:
                 return name
         return "" if self._modes == _modes() else "the environment or a global mode"
 

@@ -8,11 +8,12 @@ from types import ModuleType
 from typing import Any
 
 from assay import events
-from assay.adapter import compiler, testing, triton
+from assay.adapter import compiler, testing
 from assay.errors import CaseError, UserError, summarise
 from assay.execution import seed_generators
 from assay.template_class import Common, TensorTestCase
 from assay.testable import Setting, Test
+from assay.trial import report_codegen_error
 
 _COPY_SUFFIX = re.compile(r"(_dynamic_shapes)?(_(cpu|cuda|xpu|mps))?$")
 _UPSTREAM_FAILURES = ["no-kernel", "no-loop", "static-loop", "recompiles", "codegen-error"]
@@ -81,7 +82,7 @@ class TemplateTest(Test):
 
 def _report(error: Exception, compiled: bool) -> None:
     if compiler.is_codegen_error(error):
-        events.fail(triton.failure_kind(error), summarise(error), error=error)
+        report_codegen_error(error)
     elif compiled and isinstance(error, AssertionError):
         events.fail("mismatch", f"the test's own assertion failed: {summarise(error)}", error=error)
     elif compiler.passed_through_compiled_code(error):

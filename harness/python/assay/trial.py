@@ -155,13 +155,20 @@ class Trial:
         ):
             events.send("compared", size=call.size, refused=in_codegen)
         elif in_codegen:
-            events.fail(triton.failure_kind(error), summarise(error), call.size, error)
+            report_codegen_error(error, call.size)
             return False
         elif isinstance(error, CaseError):
             events.fail("mismatch", "no compiled output requires a gradient, but one of eager's does", call.size)
         else:
             events.fail("crash", f"compiled code raised {summarise(error)}", call.size, error)
         return True
+
+
+def report_codegen_error(error: Exception, size: str = "") -> None:
+    if refusal := triton.refusal(error):
+        events.fail("compile-error", refusal, size, error)
+    else:
+        events.fail("codegen-error", summarise(error), size, error)
 
 
 def _generator_states(device: str) -> list[torch.Tensor]:

@@ -87,6 +87,13 @@ TEST(Check, ReadsWhatInductorEmits) {
       {"triton/mm_static.py", "-----", "static-loop", true},
       {"triton/bmm.py", "S----", "dynamic", true},
       {"triton/nonzero.py", "D", "dynamic", true},
+      {"cuda/layer_norm.py", "SSSS", "dynamic", true},
+      {"cuda/flat_argmax.py", "S-S", "dynamic", true},
+      {"cuda/nonzero_positions.py", "SD", "dynamic", true},
+      {"cuda/to_device.py", "SSS", "dynamic", true},
+      {"cuda/optimiser_step.py", "SS--", "dynamic", true},
+      {"cuda/glu.py", "--", "static-loop", true},
+      {"cuda/single_elem.py", "-", "static-loop", true},
   };
   for (const auto& sample : samples) {
     SCOPED_TRACE(sample.file);

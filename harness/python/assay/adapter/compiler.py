@@ -53,12 +53,16 @@ def setting_names() -> list[str]:
 
 def settings_snapshot() -> list[Any]:
     modules = (private("torch._inductor.config"), private("torch._dynamo.config"))
-    return [_override(entry) for module in modules for entry in module._config.values()]
+    unset = private("torch.utils._config_module:_UNSET_SENTINEL")
+    return [_value(entry, unset) for module in modules for entry in module._config.values()]
 
 
-def _override(entry: Any) -> Any:
+def _value(entry: Any, unset: Any) -> Any:
+    """A patch that has ended may leave the default behind as an override."""
     override = entry.user_override
-    return override.get() if type(override).__name__ == "ContextVar" else override
+    override = override.get() if type(override).__name__ == "ContextVar" else override
+    values = (override, getattr(entry, "env_value_default", unset))
+    return next((value for value in values if value is not unset), entry.default)
 
 
 def registries() -> list[Mapping[Any, Any]]:

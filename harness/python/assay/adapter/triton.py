@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from assay.adapter.lookup import private, replace
+from assay.errors import summarise
 
 # What a first compilation would import, in each worker anew. Not every version has them all.
 _LAZY_IMPORTS = (
@@ -52,10 +53,12 @@ def install(on_stage: Callable[[Literal["codegen", "compile", "run"]], None]) ->
         importlib.import_module("torch._inductor.runtime.triton_compat").triton_key()
 
 
-def failure_kind(error: BaseException) -> str:
-    """Inductor reports a kernel that Triton refused as an error of its own, but it is the toolchain's."""
-    errors = (error, getattr(error, "inner_exception", error))
-    frames = (frame for each in errors for frame, _ in traceback.walk_tb(each.__traceback__))
-    return (
-        "compile-error" if any(frame.f_code.co_name == "compile_with_triton" for frame in frames) else "codegen-error"
-    )
+def refusal(error: BaseException) -> str | None:
+    """Why Triton refused a kernel, if that is what an error of Inductor's comes from."""
+    inner: BaseException = getattr(error, "inner_exception", error)
+    frames = (frame for each in (error, inner) for frame, _ in traceback.walk_tb(each.__traceback__))
+    if not any(frame.f_code.co_name == "compile_with_triton" for frame in frames):
+        return None
+    while inner.__cause__:
+        inner = inner.__cause__
+    return str(getattr(inner, "error_message", None) or summarise(inner)).splitlines()[0]
