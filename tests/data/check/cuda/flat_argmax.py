@@ -34,7 +34,7 @@ async_compile = AsyncCompile()
 empty_strided_p2p = torch._C._distributed_c10d._SymmetricMemory.empty_strided_p2p
 
 
-# kernel path: CACHE/6p/c6pigp6nk6fp364c4nrulgp6kq543mhhfn2efzfxseziix2dr2ch.py
+# kernel path: /tmp/torchinductor/6p/c6pigp6nk6fp364c4nrulgp6kq543mhhfn2efzfxseziix2dr2ch.py
 # Topologically Sorted Source Nodes: [argmax, mul, argmin], Original ATen: [aten.argmax, aten.mul, aten.argmin]
 # Source node to ATen node mapping:
 #   argmax => argmax

@@ -34,7 +34,7 @@ async_compile = AsyncCompile()
 empty_strided_p2p = torch._C._distributed_c10d._SymmetricMemory.empty_strided_p2p
 
 
-# kernel path: CACHE/vx/cvx5wqpaku6kxtwlzlydh4ijrx4jcyrzsptgptvgfvvnbz42gd6a.py
+# kernel path: /tmp/torchinductor/vx/cvx5wqpaku6kxtwlzlydh4ijrx4jcyrzsptgptvgfvvnbz42gd6a.py
 # Topologically Sorted Source Nodes: [glu], Original ATen: [aten.glu]
 # Source node to ATen node mapping:
 #   glu => glu
@@ -73,7 +73,7 @@ def triton_poi_fused_glu_0(in_ptr0, out_ptr0, xnumel, XBLOCK : tl.constexpr):
 ''', device_str='cuda')
 
 
-# kernel path: CACHE/oh/cohfrcwwrkhjudn7b47kyr5yhn75lpqqqbgzpi6f6a3stmfr2row.py
+# kernel path: /tmp/torchinductor/oh/cohfrcwwrkhjudn7b47kyr5yhn75lpqqqbgzpi6f6a3stmfr2row.py
 # Topologically Sorted Source Nodes: [glu_1], Original ATen: [aten.glu]
 # Source node to ATen node mapping:
 #   glu_1 => glu_1

@@ -34,7 +34,7 @@ async_compile = AsyncCompile()
 empty_strided_p2p = torch._C._distributed_c10d._SymmetricMemory.empty_strided_p2p
 
 
-# kernel path: CACHE/fa/cfalaqancmbp5bf32yoq4sfng5ces7h5xtfddiukxaraguouvfj5.py
+# kernel path: /tmp/torchinductor/fa/cfalaqancmbp5bf32yoq4sfng5ces7h5xtfddiukxaraguouvfj5.py
 # Topologically Sorted Source Nodes: [layer_norm], Original ATen: [aten.native_layer_norm]
 # Source node to ATen node mapping:
 #   layer_norm => add, add_1, mul_2, mul_3, rsqrt, sub, var_mean

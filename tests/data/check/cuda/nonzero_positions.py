@@ -34,7 +34,7 @@ async_compile = AsyncCompile()
 empty_strided_p2p = torch._C._distributed_c10d._SymmetricMemory.empty_strided_p2p
 
 
-# kernel path: CACHE/3p/c3pmgtlrhukfjjoo74gas2lfc2pl7ry7bkldzng75esvonrf3whg.py
+# kernel path: /tmp/torchinductor/3p/c3pmgtlrhukfjjoo74gas2lfc2pl7ry7bkldzng75esvonrf3whg.py
 # Topologically Sorted Source Nodes: [gt], Original ATen: [aten.gt]
 # Source node to ATen node mapping:
 #   gt => gt
@@ -71,7 +71,7 @@ def triton_poi_fused_gt_0(in_ptr0, out_ptr0, xnumel, XBLOCK : tl.constexpr):
 ''', device_str='cuda')
 
 
-# kernel path: CACHE/sv/csvsuswh7zohs72524faoe3pqse5mtumhxz5bft3fbo7wfbs26bc.py
+# kernel path: /tmp/torchinductor/sv/csvsuswh7zohs72524faoe3pqse5mtumhxz5bft3fbo7wfbs26bc.py
 # Topologically Sorted Source Nodes: [mul], Original ATen: [aten.mul]
 # Source node to ATen node mapping:
 #   mul => mul_2

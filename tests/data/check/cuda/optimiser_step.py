@@ -35,7 +35,7 @@ async_compile = AsyncCompile()
 empty_strided_p2p = torch._C._distributed_c10d._SymmetricMemory.empty_strided_p2p
 
 
-# kernel path: CACHE/ln/clnely47hr7a6grgw2sdtzm3ajy5xaaubf6hgl6mmtuz7sm4lgii.py
+# kernel path: /tmp/torchinductor/ln/clnely47hr7a6grgw2sdtzm3ajy5xaaubf6hgl6mmtuz7sm4lgii.py
 # Unsorted Source Nodes: [], Original ATen: []
 # Source node to ATen node mapping:
 triton_for_fused_0 = async_compile.triton('triton_for_fused_0', '''

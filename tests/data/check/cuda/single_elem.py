@@ -34,7 +34,7 @@ async_compile = AsyncCompile()
 empty_strided_p2p = torch._C._distributed_c10d._SymmetricMemory.empty_strided_p2p
 
 
-# kernel path: CACHE/vg/cvgazwett5zppg6gzqbizqxi62pwwkxxhsvrlaeraggou3uiegtm.py
+# kernel path: /tmp/torchinductor/vg/cvgazwett5zppg6gzqbizqxi62pwwkxxhsvrlaeraggou3uiegtm.py
 # Topologically Sorted Source Nodes: [cos, add], Original ATen: [aten.cos, aten.add]
 # Source node to ATen node mapping:
 #   add => add

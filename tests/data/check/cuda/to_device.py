@@ -34,7 +34,7 @@ async_compile = AsyncCompile()
 empty_strided_p2p = torch._C._distributed_c10d._SymmetricMemory.empty_strided_p2p
 
 
-# kernel path: CACHE/gk/cgkonskt6uy5nsxwzbrvd74nz3pnmsumhuopgoaqxkb2b5aifr7l.py
+# kernel path: /tmp/torchinductor/gk/cgkonskt6uy5nsxwzbrvd74nz3pnmsumhuopgoaqxkb2b5aifr7l.py
 # Topologically Sorted Source Nodes: [add, cpu], Original ATen: [aten.add, aten._to_copy]
 # Source node to ATen node mapping:
 #   add => add
@@ -106,7 +106,7 @@ extern "C"  void  kernel(float* in_out_ptr0,
 ''')
 
 
-# kernel path: CACHE/xj/cxj3lfqi3uzeyugutmzqjdgrar4a6xafa2k6yo5iis35mbo4tcjn.py
+# kernel path: /tmp/torchinductor/xj/cxj3lfqi3uzeyugutmzqjdgrar4a6xafa2k6yo5iis35mbo4tcjn.py
 # Topologically Sorted Source Nodes: [sub], Original ATen: [aten.sub]
 # Source node to ATen node mapping:
 #   sub => sub_8
