@@ -32,7 +32,8 @@ def matches_eager(case: Case, dtype: torch.dtype, device: str) -> bool:
     program = build_program(case, dtype, device, seed=0)
     compiled = torch.compile(program.subject, dynamic=case.dynamic, fullgraph=True)
     matches = True
-    with compiler.patched({"cpp.threads": 2, **case.config}):
+    # The settings that assay changes, so that both sides compile the same kernels.
+    with compiler.patched({"cpp.threads": 2, "triton.autotune_pointwise": False, **case.config}):
         for call in program.calls:
             try:
                 torch.testing.assert_close(observe(program, call, compiled), observe(program, call), equal_nan=True)
