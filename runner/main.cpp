@@ -101,6 +101,9 @@ class CommandLine {
     list->add_flag("--json", options_.json, "Print a JSON object a line");
 
     add("toolchains", toolchains_command, "Print the toolchains, and what an absent one needs");
+    add_arguments(add("setup", setup_command, "Install toolchains, from conda-forge or Debian"), "NAME",
+                  "Names from `assay toolchains`, a version such as gcc-13, or all")
+        ->required();
   }
 
   void add_check_command() {

@@ -44,10 +44,11 @@ std::string rerun_command(const Options& options, const std::string& device, con
 
 void choose_device(const Options& options, Host& host, Plan& plan) {
   if (plan.device != "cpu") {
+    refuse_presets_on_gpu(options.toolchains, plan.device);
     return aim_at(find_gpu(plan.device, host, plan.builder.cache), options.toolchains, options.jobs > 0,
                   plan);
   }
-  plan.toolchains = choose_toolchains(options.toolchains);
+  plan.toolchains = choose_toolchains(options.toolchains, options.wrapper);
   if (environment_value("ASSAY_RESIDENT") != "1") return;
   if (plan.toolchains.size() > 1)
     throw Error("ASSAY_RESIDENT=1 takes one toolchain", "Name one, or unset it.");

@@ -41,6 +41,21 @@ void print_unexpected(std::vector<const Result*> results) {
   }
 }
 
+/// So that a pass on a toolchain that only compiles is never taken for a comparison with eager.
+void print_short_reach(const StoredRun& run) {
+  std::map<std::pair<std::string, std::string>, size_t> counts;
+  for (const Result& result : run.results) {
+    if (result.verdict == Verdict::pass && !result.code.empty() && result.reached != "ran") {
+      ++counts[{result.configuration.toolchain, result.reached}];
+    }
+  }
+  for (const auto& [key, count] : counts) {
+    print_line(
+        fmt::format("{}: {} {} only, and not run", key.first, count_of(count, "passing test"), key.second),
+        Style::yellow);
+  }
+}
+
 }  // namespace
 
 void print_summary(const StoredRun& run, const fs::path& report) {
@@ -64,6 +79,7 @@ void print_summary(const StoredRun& run, const fs::path& report) {
   print(outcome, complete && unexpected.empty() ? Style::green : Style::red);
   print_line(fmt::format("{}{} in {}", parts.empty() ? "" : ": ", fmt::join(parts, ", "),
                          format_duration(run.info.wall_seconds)));
+  print_short_reach(run);
   print_line("Report: " + display_path(report), Style::dim);
 }
 

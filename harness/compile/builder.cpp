@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <re2/re2.h>
 
-#include "harness/base/error.hpp"
 #include "harness/base/hash.hpp"
 #include "harness/base/text.hpp"
+#include "harness/compile/unit_build.hpp"
 
 namespace assay {
 namespace {
@@ -14,15 +13,7 @@ namespace {
 // A low --timeout is meant for tests that hang, and must not fail a compiler on a busy machine.
 constexpr Duration least_time_to_compile{60};
 constexpr Duration time_per_kernel{5};
-
-Kind classify(const Completed& compiler) {
-  if (compiler.timed_out) return Kind::timeout;
-  if (contains(compiler.output, "No space left on device")) {
-    throw Error("the compiler found the disk full", "Free some space, or name another --cache-dir.");
-  }
-  static const RE2 from_linker("undefined (?:reference|symbol)|ld returned|linker command failed");
-  return RE2::PartialMatch(compiler.output, from_linker) ? Kind::link_error : Kind::compile_error;
-}
+constexpr Duration time_for_headers{600};
 
 }  // namespace
 
@@ -41,6 +32,17 @@ const PrecompiledHeader& Builder::header_for(const Recipe& recipe) {
   return *slot.header;
 }
 
+const Driver* Builder::driver_for(const Recipe& recipe) {
+  const Toolchain& toolchain = recipe.toolchain();
+  if (!toolchain.is_foreign() || toolchain.reach == "compiled") return nullptr;
+  const std::string& fingerprint = header_for(recipe).fingerprint;
+  const std::lock_guard lock(drivers_mutex_);
+  if (!drivers_.contains(toolchain.name)) {
+    drivers_[toolchain.name] = build_driver(recipe, fingerprint, options_.cache, scratch_.path());
+  }
+  return &drivers_[toolchain.name];
+}
+
 std::vector<Built> Builder::build(const Toolchain& toolchain, std::span<const Kernel> kernels,
                                   Batching batching) {
   std::vector<Built> results(kernels.size());
@@ -51,16 +53,24 @@ std::vector<Built> Builder::build(const Toolchain& toolchain, std::span<const Ke
     KernelParts parts =
         split_kernel(toolchain.family == "clang" ? respell_for_clang(kernel.source) : kernel.source);
     const Recipe recipe(toolchain, kernel.flags, parts.includes);
+    if (kernel.only_headers) {
+      results[at] =
+          probe_headers(recipe, options_.reuse_kernels ? options_.cache : scratch_.path(), time_for_headers);
+      results[at].reach = "compiled";
+      continue;
+    }
     const std::string& fingerprint = header_for(recipe).fingerprint;
+    const Driver* driver = driver_for(recipe);
     const bool alone = batching == Batching::alone || !parts.self_contained;
     // Headers that no fingerprint covers may change, so such a kernel is never found by a later run.
     const std::string covered =
         fingerprint.empty() || parts.includes_more ? scratch_.path().string() : fingerprint;
     UnitMember member{"assay_" + hash_of({parts.body}), std::move(parts.body), kernel.argument_types};
     const std::string key =
-        hash_of({recipe.key(), covered, translation_unit({&member, 1}), alone ? "alone" : ""});
+        hash_of({recipe.key(), covered, translation_unit({&member, 1}), alone ? "alone" : "", toolchain.reach,
+                 driver == nullptr ? "" : shell_join(driver->libraries)});
 
-    results[at].symbol = member.symbol;
+    results[at] = {.symbol = member.symbol, .driver = driver, .reach = toolchain.reach};
     if (const auto library = cache_.find(key)) {
       results[at].library = *library;
       continue;
@@ -86,30 +96,19 @@ void Builder::compile(const Recipe& recipe, std::vector<Job*> jobs) {
   write_file(folder.path() / "kernels.cpp", translation_unit(members));
   // Where the compiler looks for the lines that it quotes.
   if (jobs.size() == 1) write_file(folder.path() / members[0].symbol, members[0].body);
-  Command command = recipe.build("kernels.cpp", header_for(recipe).header, "kernels.so");
-  command.folder = folder.path();
-  command.environment["TMPDIR"] = folder.path();  // So that a killed compiler leaves nothing behind.
   const auto share = static_cast<double>(jobs.size());
-  const Completed compiler =
-      run_program(command, std::max(options_.timeout, least_time_to_compile) + time_per_kernel * (share - 1));
-
-  Built outcome;
-  if (compiler.succeeded()) {
-    outcome.library = cache_.store(folder.path() / "kernels.so", keys);
-  } else {
-    outcome.failure = classify(compiler);
-    outcome.output = compiler.timed_out        ? "the compiler ran out of time"
-                     : compiler.output.empty() ? "the compiler " + describe_status(compiler.status)
-                                               : compiler.output;
-  }
+  Built outcome =
+      build_unit(recipe, header_for(recipe).header, driver_for(recipe), folder.path(),
+                 std::max(options_.timeout, least_time_to_compile) + time_per_kernel * (share - 1));
+  if (!outcome.failure) outcome.library = cache_.store(outcome.library, keys);
   for (const Job* job : jobs) {
     for (Built* result : job->results) {
-      result->cpu_seconds += compiler.cpu_seconds / share / static_cast<double>(job->results.size());
-      std::tie(result->library, result->failure, result->output) =
-          std::tie(outcome.library, outcome.failure, outcome.output);
+      result->cpu_seconds += outcome.cpu_seconds / share / static_cast<double>(job->results.size());
+      std::tie(result->library, result->failure, result->output, result->message, result->gap) =
+          std::tie(outcome.library, outcome.failure, outcome.output, outcome.message, outcome.gap);
     }
   }
-  if (outcome.failure && jobs.size() > 1) compile_in_parts(recipe, std::move(jobs), compiler.output);
+  if (outcome.failure && jobs.size() > 1) compile_in_parts(recipe, std::move(jobs), outcome.output);
 }
 
 /// The kernels that the errors name go alone and the rest together; with no such lead, in halves.

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "harness/compile/driver.hpp"
 #include "harness/compile/kernel.hpp"
 #include "harness/compile/kernel_cache.hpp"
 #include "harness/compile/precompiled_header.hpp"
@@ -47,6 +48,8 @@ class Builder {
     std::optional<PrecompiledHeader> header;
   };
 
+  /// Null if the toolchain needs none. It is made with the toolchain's first recipe.
+  const Driver* driver_for(const Recipe& recipe);
   void compile(const Recipe& recipe, std::vector<Job*> jobs);
   void compile_in_parts(const Recipe& recipe, std::vector<Job*> jobs, const std::string& output);
 
@@ -56,6 +59,8 @@ class Builder {
   KernelCache cache_;
   std::mutex mutex_;
   std::map<std::string, HeaderSlot> headers_;
+  std::mutex drivers_mutex_;
+  std::map<std::string, Driver> drivers_;
 };
 
 }  // namespace assay

@@ -37,7 +37,8 @@ void evict(const fs::path& cache, size_t limit) {
   std::vector<Item> items;
   std::error_code ignored;
   // Only folders of ours: --cache-dir may name one that holds more.
-  for (const char* folder : {"headers", "kernels/keys", "kernels/libraries", "kernels/triton", "inductor"}) {
+  for (const char* folder :
+       {"headers", "probes", "drivers", "kernels/keys", "kernels/libraries", "kernels/triton", "inductor"}) {
     for (const auto& entry : fs::directory_iterator(cache / folder, ignored)) {
       items.push_back({entry.last_write_time(ignored), size_on_disk(entry), entry.path()});
     }

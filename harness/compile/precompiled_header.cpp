@@ -57,9 +57,9 @@ PrecompiledHeader precompile(const Recipe& recipe, const fs::path& cache) {
   fs::remove(precompiled);
   write_file(header, recipe.includes());
   const Completed compiler =
-      run_program(recipe.precompile(header, folder / "draft", folder / "depends"), Duration(900));
+      run_program(recipe.precompile(header, folder / "draft.pch", folder / "depends"), Duration(900));
   if (!compiler.succeeded()) return {.header = header, .output = compiler.output};
-  fs::rename(folder / "draft", precompiled);
+  fs::rename(folder / "draft.pch", precompiled);
   const auto headers = parse_depends(read_file(folder / "depends"));
   const std::string fingerprint = fingerprint_of(recipe, headers);
   replace_file(manifest_file,

@@ -3,35 +3,33 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "harness/base/file_stamps.hpp"
 #include "harness/base/hash.hpp"
 #include "harness/base/machine.hpp"
+#include "harness/base/places.hpp"
 
 namespace assay {
 namespace {
 
 bool is_for_linker(std::string_view flag) {
-  return flag == "-shared" || flag.starts_with("-l") || flag.starts_with("-L") || flag.starts_with("-Wl,");
+  return flag.starts_with("-l") || flag.starts_with("-L") || flag.starts_with("-Wl,");
 }
 
-/// An unresolved symbol is to fail as the kernel is linked, not later as it is loaded. Inductor
-/// counts on the process for sleef, which conda's PyTorch keeps in a library of its own.
-void demand_all_symbols(std::vector<std::string>& words) {
-  const bool separate_sleef = std::ranges::any_of(words, [](const std::string& word) {
-    return word.starts_with("-L") && fs::exists(fs::path(word.substr(2)) / "libsleef.so");
-  });
-  if (separate_sleef) words.emplace_back("-lsleef");
-  words.insert(words.end(), {"-lc10", "-Wl,--no-undefined", "-Wl,--allow-shlib-undefined"});
+void append(std::vector<std::string>& words, std::span<const std::string> more) {
+  words.insert(words.end(), more.begin(), more.end());
 }
 
 }  // namespace
 
 Recipe::Recipe(const Toolchain& toolchain, std::span<const std::string> flags, std::string includes)
-    : compile_words_{toolchain.compiler},
-      includes_(std::move(includes)),
-      clang_(toolchain.family == "clang") {
-  for (const auto& flag : flags) (is_for_linker(flag) ? link_words_ : compile_words_).push_back(flag);
-  demand_all_symbols(link_words_);
+    : toolchain_(&toolchain), compile_words_{toolchain.compiler}, includes_(std::move(includes)) {
+  if (!toolchain.prelude.empty()) {
+    includes_.insert(0, fmt::format("#include \"{}\"\n", toolchain.prelude.string()));
+  }
+  take_flags(flags);
+  add_link_flags();
   std::string environment;
   for (const char* name :
        {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX"}) {
@@ -42,25 +40,82 @@ Recipe::Recipe(const Toolchain& toolchain, std::span<const std::string> flags, s
                   environment, processor_identity()});
 }
 
+/// A preset's flags win over Inductor's: its folders come first, and its other flags last.
+void Recipe::take_flags(std::span<const std::string> flags) {
+  const Toolchain& toolchain = *toolchain_;
+  const bool native = toolchain.system.empty();
+  std::vector<std::string> last;
+  for (const auto& flag : toolchain.flags) {
+    (flag.starts_with("-I") && flag != "-I" ? compile_words_ : last).push_back(flag);
+  }
+  if (!native) compile_words_.push_back("-I" + stand_ins_folder().string());
+  for (const auto& flag : flags) {
+    if (flag.starts_with("-L")) library_folders_.emplace_back(flag.substr(2));
+    if (flag == "-shared" || (native && is_for_linker(flag))) {
+      link_words_.push_back(flag);
+    } else if (!native && flag.starts_with("-I")) {
+      // conda keeps this machine's omp.h, and much else, in the same folder as PyTorch's headers.
+      last.push_back("-idirafter" + flag.substr(2));
+    } else if (native || !(is_for_linker(flag) || flag.ends_with("=native") ||
+                           (flag == "-fPIC" && toolchain.system == "windows"))) {
+      compile_words_.push_back(flag);
+    }
+  }
+  append(compile_words_, last);
+}
+
+/// An unresolved symbol is to fail as the kernel is linked, not later as it is loaded.
+void Recipe::add_link_flags() {
+  const Toolchain& toolchain = *toolchain_;
+  if (toolchain.system.empty()) {
+    // Inductor counts on the process for sleef, which conda's PyTorch keeps in a library of its own.
+    if (std::ranges::any_of(library_folders_,
+                            [](const fs::path& at) { return fs::exists(at / "libsleef.so"); })) {
+      link_words_.emplace_back("-lsleef");
+    }
+    link_words_.emplace_back("-lc10");
+  }
+  if (toolchain.system.empty() && toolchain.is_foreign()) {
+    // The driver has not loaded PyTorch, and few kernels need it to.
+    link_words_.insert(link_words_.begin(), "-Wl,--as-needed");
+    for (const fs::path& folder : library_folders_)
+      link_words_.insert(link_words_.end(), {"-Xlinker", "-rpath=" + folder.string()});
+  }
+  if (toolchain.system != "windows") {
+    link_words_.insert(link_words_.end(), {"-Wl,--no-undefined", "-Wl,--allow-shlib-undefined"});
+  }
+  append(link_words_, toolchain.link_flags);
+}
+
 Command Recipe::precompile(const fs::path& header, const fs::path& output, const fs::path& depends) const {
   Command command{compile_words_};
   command.words.insert(command.words.end(),
                        {"-c", "-x", "c++-header", header, "-o", output, "-MD", "-MF", depends});
-  if (clang_) command.words.emplace_back("-fpch-instantiate-templates");
+  if (toolchain_->family == "clang") command.words.emplace_back("-fpch-instantiate-templates");
   return command;
 }
 
 fs::path Recipe::precompiled_form(const fs::path& header) const {
-  return header.string() + (clang_ ? ".pch" : ".gch");
+  return header.string() + (toolchain_->family == "clang" ? ".pch" : ".gch");
 }
 
-Command Recipe::build(const fs::path& source, const fs::path& header, const fs::path& library) const {
+Command Recipe::compile(const fs::path& header, const std::vector<std::string>& words) const {
   // Messages are matched in English.
   Command command{.words = compile_words_, .environment = {{"LC_ALL", "C"}}};
-  if (!header.empty()) command.words.insert(command.words.end(), {"-include", header});
-  command.words.insert(command.words.end(), {source, "-o", library});
-  command.words.insert(command.words.end(), link_words_.begin(), link_words_.end());
+  const fs::path& opening = header.empty() ? toolchain_->prelude : header;
+  if (!opening.empty()) command.words.insert(command.words.end(), {"-include", opening});
+  append(command.words, words);
   return command;
 }
+
+Command Recipe::build(const fs::path& source, const fs::path& header, const fs::path& library,
+                      std::span<const std::string> libraries) const {
+  Command command = compile(header, {source, "-o", library});
+  append(command.words, link_words_);
+  append(command.words, libraries);
+  return command;
+}
+
+fs::path stand_ins_folder() { return project_folder() / "harness/driver/stand_ins"; }
 
 }  // namespace assay

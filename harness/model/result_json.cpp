@@ -214,7 +214,7 @@ void infer_from_toolchain(Configuration& configuration) {
     if (word == "mingw" || word == "aarch64") configuration.compiler = "gcc";
     if (word[0] >= '0' && word[0] <= '9') configuration.compiler_version = word;
     if (is_in(vector_isas, word) && configuration.isa.empty()) configuration.isa = word;
-    const std::string platform = word == "mingw" ? "windows" : word;
+    const std::string platform = word == "mingw" || word == "cl" ? "windows" : word;
     if (infer_platforms && is_in(platforms, platform)) configuration.platforms.push_back(platform);
   }
 }

@@ -15,8 +15,12 @@ constexpr size_t most_detail = 16000;
 
 /// Turns a compiler's "SYMBOL:LINE" into the place in the graph that holds the kernel.
 std::string point_into_graphs(std::string text, const Evidence& evidence) {
+  // Linkers and sanitizers put the folder that the compiler ran in, long gone, before the name.
+  static const RE2 folder(
+      R"((?m)(^|\s)\.?/(?:\S*|[^\n:]*/assay-scratch/\S*)/(assay_[0-9a-f]{32}(?:_entry)?:))");
+  RE2::GlobalReplace(&text, folder, R"(\1\2)");
   for (const EmittedKernel& kernel : evidence.kernels) {
-    if (!kernel.built) continue;
+    if (!kernel.built || kernel.only_headers) continue;
     for (size_t index = 0; index < evidence.graphs.size(); ++index) {
       const std::string_view graph = evidence.graphs[index];
       const size_t start = graph.find(kernel.source);
@@ -38,10 +42,9 @@ std::string point_into_graphs(std::string text, const Evidence& evidence) {
 }
 
 std::string headline(const Built& built) {
-  static const RE2 unresolved(R"((?:undefined reference to [`']|undefined symbol: )([^'\n]+))");
+  if (!built.message.empty()) return built.message;
   static const RE2 error(R"(error: ([^\n]*))");
   std::string text;
-  if (RE2::PartialMatch(built.output, unresolved, &text)) return "undefined symbol " + text;
   return RE2::PartialMatch(built.output, error, &text) ? text : std::string(first_line(built.output));
 }
 
@@ -56,9 +59,12 @@ void locate(Finding& finding, const Evidence& evidence) {
 }
 
 std::string how_far(const Evidence& evidence, const Kinds& failures) {
-  if (evidence.graphs.empty()) return evidence.sizes.empty() ? "" : "ran";
+  if (evidence.graphs.empty() && evidence.kernels.empty()) return evidence.sizes.empty() ? "" : "ran";
   if (failures.contains(Kind::compile_error)) return "emitted";
   if (failures.contains(Kind::link_error)) return "compiled";
+  for (const EmittedKernel& kernel : evidence.kernels) {
+    if (kernel.built && !kernel.built->failure && !kernel.built->is_runnable()) return kernel.built->reach;
+  }
   return evidence.ran_kernel || !evidence.sizes.empty() ? "ran" : "emitted";
 }
 
@@ -86,6 +92,10 @@ void conclude(const Evidence& evidence, Result& result) {
     result.skip_reason = evidence.skip_reason;
     return;
   }
+  for (const EmittedKernel& kernel : evidence.kernels) {
+    if (kernel.built && !kernel.built->gap.empty()) result.skip_reason = kernel.built->gap;
+  }
+  if (!result.skip_reason.empty()) return;
   result.sizes = evidence.sizes;
   result.notes = evidence.notes;
   result.findings = evidence.findings;

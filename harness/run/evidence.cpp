@@ -50,7 +50,8 @@ void Evidence::absorb(const Json& event) {
   } else if (type == "graph") {
     graphs.push_back(event["code"]);
   } else if (type == "kernel") {
-    kernels.push_back({event["key"], event["source"], event["argtypes"], event["flags"]});
+    kernels.push_back({event["key"], event["source"], event["argtypes"], event["flags"],
+                       event.value("only_headers", false)});
   } else if (type == "finding") {
     add(event.get<Finding>());
   } else if (type == "raised") {
@@ -69,6 +70,8 @@ void Evidence::absorb(const Json& event) {
     skip_reason = event["reason"];
   } else if (type == "exercised") {
     for (const Json& item : event["items"]) exercised.emplace_back(item[0], item[1]);
+  } else if (type == "building") {
+    built_by_inductor = true;
   } else if (type == "built") {
     seconds.compile += event["seconds"].get<double>();
   } else if (type == "dynamic") {
@@ -101,7 +104,7 @@ bool Evidence::is_settled() const {
   return !skip_reason.empty() || std::ranges::any_of(findings, [](const Finding& finding) {
     return !is_about_dynamic_code(finding.kind);
   }) || std::ranges::any_of(kernels, [](const EmittedKernel& kernel) {
-    return kernel.built && kernel.built->failure;
+    return kernel.built && !kernel.built->is_runnable();
   });
 }
 

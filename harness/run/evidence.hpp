@@ -15,9 +15,12 @@ struct EmittedKernel {
   std::string source;
   std::vector<std::string> argument_types;
   std::map<std::string, std::vector<std::string>> flags;  ///< by the name of the toolchain
+  bool only_headers = false;
   std::optional<Built> built;
 
-  Kernel for_toolchain(const std::string& name) const { return {source, argument_types, flags.at(name)}; }
+  Kernel for_toolchain(const std::string& name) const {
+    return {source, argument_types, flags.at(name), only_headers};
+  }
 };
 
 /// All that has been heard of a test. harness/python/assay/events.py sends the events.
@@ -35,6 +38,7 @@ struct Evidence {
   bool dynamic = false;  ///< the checks for dynamic code apply
   bool refused = false;  ///< tracing gave the expected error, so no code is owed
   bool ran_kernel = false;
+  bool built_by_inductor = false;  ///< some code went past our builder, as a C++ wrapper does
 
   std::string stage = "load";
   std::string size;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "harness/compile/driver.hpp"
+
 namespace assay {
 namespace {
 
@@ -45,8 +47,14 @@ Exchange::State Exchange::advance() {
 bool Exchange::hand_over_kernel() {
   const auto& built = std::ranges::find(evidence_.kernels, needed_, &EmittedKernel::key)->built;
   if (!built) return false;
-  worker_.answer(built->failure ? Json() : Json{{"library", built->library}, {"symbol", built->symbol}});
-  evidence_.ran_kernel = evidence_.ran_kernel || !built->failure;
+  Json answer{{"library", built->library}, {"symbol", built->symbol}};
+  if (built->driver != nullptr) {
+    const Command& command = built->driver->command;
+    answer["driver"] = {
+        {"words", command.words}, {"environment", command.environment}, {"folder", command.folder}};
+  }
+  worker_.answer(built->is_runnable() ? answer : Json());
+  evidence_.ran_kernel = evidence_.ran_kernel || built->is_runnable();
   needed_.clear();
   return true;
 }

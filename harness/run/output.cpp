@@ -5,7 +5,7 @@
 
 #include "harness/base/hash.hpp"
 #include "harness/base/text.hpp"
-#include "harness/compile/recipe.hpp"
+#include "harness/compile/driver.hpp"
 #include "harness/compile/translation_unit.hpp"
 #include "harness/model/result_json.hpp"
 #include "harness/run/conclusion.hpp"
@@ -24,8 +24,13 @@ std::string compile_script(const Evidence& evidence, const Toolchain& toolchain,
     const std::string source = toolchain.family == "clang" ? respell_for_clang(kernel.source) : kernel.source;
     const std::string stem = fmt::format("kernel{}-{}", index, toolchain.family);
     write_file(folder / (stem + ".cpp"), source);
-    script +=
-        shell_join(Recipe(toolchain, kernel.flags, "").build(stem + ".cpp", "", stem + ".so").words) + '\n';
+    const Recipe recipe(toolchain, kernel.flags, "");
+    const auto& built = evidence.kernels[index].built;
+    const Driver driver = built && built->driver != nullptr ? *built->driver : Driver();
+    const Command command = kernel.only_headers || toolchain.reach == "compiled"
+                                ? recipe.compile("", {"-c", stem + ".cpp"})
+                                : recipe.build(stem + ".cpp", "", stem + ".so", driver.libraries);
+    script += shell_join(command.words) + '\n';
   }
   return script;
 }

@@ -28,6 +28,8 @@ void run_probe(const Plan& plan, const Toolchain& toolchain, Host& host, Builder
   const auto judge = [&](const Attempt&, const Toolchain&, const Evidence& evidence) {
     Result result;
     conclude(evidence, result);
+    if (!result.skip_reason.empty())
+      refuse(toolchain, "cannot run a probe kernel: " + result.skip_reason, "");
     for (const Finding& finding : result.findings) {
       // A wrong value or a static loop is what a run is there to show, test by test.
       if (is_about_dynamic_code(finding.kind) || finding.kind == Kind::mismatch) continue;
@@ -56,6 +58,7 @@ RunInfo make_ready(const Plan& plan, Host& host, Builder& builder,
     const std::vector<std::string> flags = warm["flags"][toolchain.name];
     info.toolchains.push_back({toolchain.name, toolchain.compiler, toolchain.version_line,
                                toolchain.isa.empty() ? info.isa : toolchain.isa, flags});
+    if (!toolchain.skip_reason.empty()) continue;
     const Recipe recipe(toolchain, flags, split_kernel(warm["source"].get<std::string>()).includes);
     if (!fs::exists(plan.builder.cache / "headers" / recipe.key())) {
       on_status(fmt::format("precompiling PyTorch's headers for {}, once", toolchain.name));
@@ -63,7 +66,7 @@ RunInfo make_ready(const Plan& plan, Host& host, Builder& builder,
     const PrecompiledHeader& header = builder.header_for(recipe);
     if (header.fingerprint.empty()) refuse(toolchain, "cannot compile PyTorch's headers", header.output);
     if (const fs::path proof = header.header.parent_path() / ("proved-" + header.fingerprint);
-        !fs::exists(proof)) {
+        !fs::exists(proof) || toolchain.is_foreign()) {  // A launcher can break while the headers stay.
       run_probe(plan, toolchain, host, builder);
       write_file(proof, "");
     }

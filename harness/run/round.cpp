@@ -200,7 +200,10 @@ class Performance {
 void perform_round(const Round& round, const RoundContext& context) { Performance(round, context).perform(); }
 
 Json describe(const Toolchain& toolchain) {
-  return {{"name", toolchain.name}, {"compiler", toolchain.compiler}, {"isa", toolchain.isa}};
+  return {{"name", toolchain.name},
+          {"compiler", toolchain.compiler},
+          {"isa", toolchain.isa},
+          {"system", toolchain.system}};
 }
 
 }  // namespace assay

@@ -8,6 +8,7 @@
 #include "harness/base/interrupt.hpp"
 #include "harness/run/conclusion.hpp"
 #include "harness/run/queue.hpp"
+#include "harness/run/reach.hpp"
 #include "harness/run/readiness.hpp"
 #include "harness/run/residents.hpp"
 #include "harness/run/round.hpp"
@@ -98,8 +99,8 @@ class Conductor {
   bool settle_without_running(const Test& test, const Toolchain& toolchain) {
     Result result = blank_result(test, toolchain);
     if (!expectations_.skips(test.case_name, result.configuration)) {
-      if (!test.load_failure && test.skip_reason.empty()) return false;
-      Evidence evidence{.skip_reason = test.skip_reason};
+      Evidence evidence{.skip_reason = test.skip_reason.empty() ? toolchain.skip_reason : test.skip_reason};
+      if (!test.load_failure && evidence.skip_reason.empty()) return false;
       if (test.load_failure) evidence.add(*test.load_failure);
       conclude(evidence, result);
       output_.write_artifacts(evidence, toolchain, result);
@@ -157,14 +158,14 @@ class Conductor {
 
   void finish(const Attempt& attempt, const Toolchain& toolchain, const Evidence& evidence) {
     Result result = blank_result(*attempt.test, toolchain);
-    conclude(evidence, result);
+    conclude_within_reach(evidence, toolchain, result);
     const std::lock_guard lock(mutex_);
     output_.write_artifacts(evidence, plan_.resident ? plan_.host_compiler : toolchain, result);
     for (const auto& [group, name] : evidence.exercised) coverage_.credit(group, name, result.case_name);
     const Key key{attempt.test, &toolchain};
     const auto first = first_attempts_.extract(key);
     if (first) result = combine_attempts(std::move(first.mapped()), std::move(result));
-    expectations_.judge(result);
+    judge_within_reach(expectations_, toolchain, result);
     if (result.expected || first) return publish(key, result);
 
     // How a kernel was compiled has no bearing on whether it is dynamic.

@@ -44,7 +44,7 @@ install_packages() {
 }
 
 apt_install() {
-    apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "$@"
+    apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends --no-remove "$@"
 }
 
 need_build_tools() {

@@ -4,9 +4,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from assay.definition import Case, case
+    from assay.definition import Case, case, header_probe
 
-__all__ = ["Case", "case"]
+__all__ = ["Case", "case", "header_probe"]
 
 
 def __getattr__(name: str) -> Any:

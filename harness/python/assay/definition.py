@@ -1,6 +1,7 @@
 """The `case` decorator, and what it records."""
 
 import inspect
+import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ Subject = TypeVar("Subject", bound=Callable[..., Any])
 Raises = type[BaseException] | tuple[type[BaseException], ...]
 
 _REGISTRY = "__assay_cases__"
+_PROBES = "__assay_header_probes__"
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,30 @@ def case(
         return subject
 
     return register
+
+
+@dataclass(frozen=True)
+class HeaderProbe:
+    name: str
+    header: str
+    line: int
+
+
+def header_probe(name: str, header: str) -> None:
+    """Makes a test that one of PyTorch's headers compiles on each toolchain, with Inductor's flags.
+
+    Args:
+        name: the test's name, as tables and results know it.
+        header: as it stands between the brackets of an #include.
+    """
+    if not isinstance(name, str) or not isinstance(header, str) or not re.fullmatch(r"[\w./+-]+", header):
+        raise TypeError('header_probe() takes a name and a path: header_probe("header_half", "c10/util/Half.h")')
+    module = _defining_module()
+    module.f_globals.setdefault(_PROBES, []).append(HeaderProbe(name, header, module.f_lineno))
+
+
+def header_probes_of(module: ModuleType) -> list[HeaderProbe]:
+    return list(vars(module).get(_PROBES, ()))
 
 
 def cases_of(module: ModuleType) -> list[Case]:

@@ -22,6 +22,10 @@ class CaseError(Exception):
         self.size = size
 
 
+class KernelUnavailable(BaseException):
+    """A kernel cannot run, for a reason that is already reported. No `except Exception` may hide it."""
+
+
 def summarise(error: BaseException) -> str:
     """One line: the type and the start of the message."""
     lines = [line.strip() for line in str(error).splitlines() if line.strip()]

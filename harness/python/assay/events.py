@@ -40,6 +40,10 @@ def advance(stage: Stage) -> None:
         enter(stage, _current_size)
 
 
+def current_size() -> str:
+    return _current_size
+
+
 def fail(kind: str, message: str, size: str = "", error: BaseException | None = None, **fields: Any) -> None:
     detail = {"detail": format_traceback(error)} if error else {}
     send("finding", kind=kind, message=message, size=size, **detail, **fields)

@@ -1,8 +1,8 @@
 """Stands where Inductor's kernel loader stood: the assay command compiles, and this calls the result."""
 
+import functools
 import hashlib
-import operator
-import struct
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,14 +10,12 @@ from typing import Any
 import torch
 
 import assay_native
-from assay import coverage, events
+from assay import coverage, driver, events, slots
 from assay.adapter import hooks, shapes, targets
+from assay.errors import KernelUnavailable
 
-Entry = Callable[["Kernel", Sequence[Any]], None]
-
-
-class KernelUnavailable(BaseException):
-    """The toolchain refused a kernel, which is already reported. No `except Exception` may hide it."""
+Entry = Callable[[Sequence[str], Sequence[Any]], None]
+"""Calls a built kernel, given the types of its arguments and the arguments."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,8 @@ class Loader:
     traced_inputs: list[Any] = field(default_factory=list)
     """Of the last graph that Dynamo made."""
     _announced: set[str] = field(default_factory=set)
-    _entries: dict[str, int] = field(default_factory=dict)
+    _entries: dict[tuple[int, str], Entry] = field(default_factory=dict)
+    """By process too, since each fork has a toolchain of its own."""
 
     def activate(self) -> None:
         global _loader
@@ -67,7 +66,7 @@ class Loader:
         if self.rehearsing:
             _clear_outputs(kernel, args)
         else:
-            assay_native.call_kernel(self._entry_of(kernel), _pack(kernel, args))
+            self._entry_of(kernel)(kernel.argtypes, args)
 
     def report_graph(self, code: str, traced_inputs: list[Any]) -> None:
         self.graphs += 1
@@ -85,33 +84,26 @@ class Loader:
         self.announce(kernel)
         return kernel
 
-    def _entry_of(self, kernel: Kernel) -> int:
-        if kernel.key not in self._entries:
+    def _entry_of(self, kernel: Kernel) -> Entry:
+        key = os.getpid(), kernel.key
+        if key not in self._entries:
             built = events.ask("need", key=kernel.key)
             if not built:
                 raise KernelUnavailable
-            try:
-                self._entries[kernel.key] = assay_native.load_kernel(built["library"], built["symbol"])
-            except ImportError as error:
-                events.fail("link-error", f"the kernel does not load: {error}")
-                raise KernelUnavailable from error
-        return self._entries[kernel.key]
+            self._entries[key] = functools.partial(driver.call, built) if "driver" in built else _load_here(built)
+        return self._entries[key]
 
 
 _loader: Loader
 
 
-def _pack(kernel: Kernel, args: Sequence[Any]) -> bytes:
-    """Eight bytes an argument, as harness/compile/translation_unit.cpp reads them."""
-    slots = []
-    for argtype, value in zip(kernel.argtypes, args, strict=True):
-        if argtype.endswith("*"):
-            slots.append(struct.pack("Q", value.data_ptr()))
-        elif argtype.endswith(("float", "double")):
-            slots.append(struct.pack("d", value))
-        else:
-            slots.append(struct.pack("q", operator.index(value)))
-    return b"".join(slots)
+def _load_here(built: Mapping[str, str]) -> Entry:
+    try:
+        address = assay_native.load_kernel(built["library"], built["symbol"])
+    except ImportError as error:
+        events.fail("link-error", f"the kernel does not load: {error}")
+        raise KernelUnavailable from error
+    return lambda argtypes, args: assay_native.call_kernel(address, slots.pack(argtypes, args))
 
 
 def _clear_outputs(kernel: Kernel, args: Sequence[Any]) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 from assay.case_test import CaseTest
 from assay.definition import cases_of
 from assay.errors import format_traceback, summarise
+from assay.header_test import header_tests
 from assay.script_file import is_imported_by_neighbour, is_script
 from assay.script_test import script_tests
 from assay.template_test import template_tests
@@ -35,7 +36,8 @@ def import_file(file: str) -> ModuleType:
 def tests_of(module: ModuleType, device: str) -> list[Test]:
     if suite := vars(module).get("assay_tests"):
         return list(suite(device))
-    return [*(CaseTest(case, dtype) for case in cases_of(module) for dtype in case.dtypes), *template_tests(module)]
+    cases = (CaseTest(case, dtype) for case in cases_of(module) for dtype in case.dtypes)
+    return [*cases, *template_tests(module), *header_tests(module)]
 
 
 def _find_tests(file: str, device: str, named: bool) -> list[Test]:

@@ -12,8 +12,8 @@ from typing import Any
 from assay import events, loading, wrappers
 from assay.adapter import targets
 from assay.device_context import ContextLost
-from assay.errors import CaseError, UserError, format_traceback, summarise
-from assay.kernels import KernelUnavailable, Loader
+from assay.errors import CaseError, KernelUnavailable, UserError, format_traceback, summarise
+from assay.kernels import Loader
 from assay.script_file import is_script
 from assay.script_test import ScriptTest
 from assay.shared_state import SharedState
@@ -56,7 +56,7 @@ _target = contextlib.ExitStack()
 
 
 def usual_flags(toolchain: dict[str, Any]) -> list[str]:
-    with targets.aimed_at(toolchain["compiler"], toolchain["isa"]):
+    with targets.aimed_at(toolchain["compiler"], toolchain["isa"], toolchain["system"]):
         return targets.kernel_flags(toolchain["compiler"])
 
 
@@ -66,7 +66,7 @@ def open_file(file: str, device: str, seed: int, emitter: dict[str, Any], toolch
     if file in _opened:
         _file = _opened[file]
         return
-    _target.enter_context(targets.aimed_at(emitter["compiler"], emitter["isa"]))
+    _target.enter_context(targets.aimed_at(emitter["compiler"], emitter["isa"], emitter["system"]))
     compilers = {toolchain["name"]: toolchain["compiler"] for toolchain in toolchains}
     events.enter("load")
     with _reporting():
@@ -93,7 +93,8 @@ def prepare(case: str, dtype: str) -> str:
     if state.change():
         return "spoiled"
     if prepared and wrappers.can_rehearse():
-        test.rehearse()
+        with contextlib.suppress(KernelUnavailable):  # From a case that asks for the C++ wrapper.
+            test.rehearse()
     return "full" if _peak_memory_kib() > _file.memory_limit_kib else "ready"
 
 

@@ -11,8 +11,9 @@ from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 from assay import events
-from assay.adapter import ahead_of_time, builder, compiler
-from assay.kernels import KernelUnavailable, Loader
+from assay.adapter import ahead_of_time, builder, compiler, targets
+from assay.errors import KernelUnavailable
+from assay.kernels import Loader
 from assay.program import Program
 
 _UNRESOLVED = re.compile(r"(?:undefined reference to [`']|undefined symbol: )([^'\n]+)")
@@ -30,6 +31,8 @@ class Compiled(Protocol):
 class _Reporter:
     def building(self) -> None:
         events.send("building")
+        if targets.is_for_another_system():
+            raise KernelUnavailable  # The assay command makes a skip of it.
 
     def built(self, cpu_seconds: float) -> None:
         events.send("built", seconds=cpu_seconds)

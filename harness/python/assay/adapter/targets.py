@@ -2,7 +2,9 @@
 
 import contextlib
 import inspect
+import os
 import shlex
+import types
 from collections.abc import Iterator
 from typing import Any
 from unittest import mock
@@ -10,11 +12,18 @@ from unittest import mock
 from assay.adapter.lookup import moved, private
 
 _BUILDER = "torch._inductor.cpp_builder"
+_CODEGEN = "torch._inductor.codegen"
+_PRINTERS = "torch.utils._sympy.printers"
 _ISA = "torch._inductor.cpu_vec_isa"
 _ISA_CLASSES = {"VecAMX": "amx", "VecAVX512": "avx512", "VecAVX2": "avx2", "VecNEON": "neon", "VecSVE": "sve"}
 _ISA_CLASSES |= {"VecVSX": "vsx", "VecZVECTOR": "zvector"}
 
 _known_flags: dict[tuple[str, str, str], list[str]] = {}
+_systems: list[str] = []
+
+
+def is_for_another_system() -> bool:
+    return bool(_systems)
 
 
 def picked_isa() -> str:
@@ -23,18 +32,45 @@ def picked_isa() -> str:
 
 
 @contextlib.contextmanager
-def aimed_at(compiler: str, isa: str = "") -> Iterator[None]:
-    """Has Inductor emit for that compiler, and for that vector ISA if one is given."""
+def aimed_at(compiler: str, isa: str = "", system: str = "") -> Iterator[None]:
+    """Has Inductor emit for that compiler, and for that vector ISA and system if they are given."""
     builder = private(_BUILDER)
+    # Windows gets the code that Inductor emits for its default compiler there, which is MSVC.
+    windows = system == "windows"
+    answers = {
+        "get_cpp_compiler": lambda: compiler,
+        "is_gcc": lambda: not windows and private(f"{_BUILDER}:_is_gcc")(compiler),
+        "is_clang": lambda: not windows and private(f"{_BUILDER}:_is_clang")(compiler),
+        "is_msvc_cl": lambda: windows,
+    }
     with contextlib.ExitStack() as patches:
-        patches.enter_context(mock.patch.object(builder, "get_cpp_compiler", lambda: compiler))
-        for question in ("is_gcc", "is_clang"):  # Cached, for whichever compiler came first.
-            uncached = inspect.unwrap(private(f"{_BUILDER}:{question}"))
-            patches.enter_context(mock.patch.object(builder, question, uncached))
+        for question, answer in answers.items():
+            private(f"{_BUILDER}:{question}")
+            patches.enter_context(mock.patch.object(builder, question, answer))
         if isa:
             chosen = [private(f"{_ISA}:{name}")() for name, known in _ISA_CLASSES.items() if known == isa]
             patches.enter_context(mock.patch.object(private(_ISA), "valid_vec_isa_list", lambda: chosen))
+            patches.enter_context(mock.patch.dict(os.environ))
+            os.environ.pop("ATEN_CPU_CAPABILITY", None)
+        if system:
+            _systems.append(system)
+            patches.callback(_systems.pop)
+        if windows:
+            _emit_for_windows(patches)
         yield
+
+
+def _emit_for_windows(patches: contextlib.ExitStack) -> None:
+    """Only the code generator may believe it: the rest of PyTorch has to go on working on this machine."""
+    cpp = private(f"{_CODEGEN}.cpp")
+    private(f"{_CODEGEN}.cpp:_IS_WINDOWS")
+    for module in (cpp, private(f"{_CODEGEN}.cpp_utils"), private(f"{_CODEGEN}.cpp_micro_gemm")):
+        patches.enter_context(mock.patch.object(module, "_IS_WINDOWS", True, create=True))
+    uncached = inspect.unwrap(private(f"{_CODEGEN}.cpp:get_export_declaration"))
+    patches.enter_context(mock.patch.object(cpp, "get_export_declaration", uncached))
+    # The printer picks the suffix of integer literals by the platform, as `long` has 32 bits there.
+    on_windows = types.SimpleNamespace(**{**vars(private(f"{_PRINTERS}:sys")), "platform": "win32"})
+    patches.enter_context(mock.patch.object(private(_PRINTERS), "sys", on_windows))
 
 
 def kernel_flags(compiler: str) -> list[str]:
