@@ -15,17 +15,18 @@ constexpr Duration time_to_start{600};
 // Each fault costs a new worker. A case has two for each size.
 constexpr size_t most_faults = 64;
 
-/// Builds the C++ kernels that a graph holds beside its Triton ones, each when it is first called.
+/// Builds the C++ kernels that a graph holds beside its Triton ones, once one is called or the test ends.
 bool finish(Exchange& exchange, Evidence& evidence, const Toolchain& compiler, Builder& builder) {
   Exchange::State state{};
-  while ((state = exchange.advance()) == Exchange::State::waiting_for_kernel) {
+  do {
+    state = exchange.advance();
     for (EmittedKernel& kernel : evidence.kernels) {
       if (kernel.built) continue;
       const Kernel source = kernel.for_toolchain(compiler.name);
       kernel.built = builder.build(compiler, {&source, 1}, Batching::alone)[0];
       evidence.seconds.compile += kernel.built->cpu_seconds;
     }
-  }
+  } while (state == Exchange::State::waiting_for_kernel);
   return state == Exchange::State::replied;
 }
 

@@ -18,6 +18,7 @@ class HeaderTest(Test):
     def __init__(self, probe: HeaderProbe) -> None:
         self.name, self.line = probe.name, probe.line
         self._header = probe.header
+        self._prepared = False
 
     def source(self) -> str:
         return f"header_probe({self.name!r}, {self._header!r})\n"
@@ -31,9 +32,11 @@ class HeaderTest(Test):
             raise unittest.SkipTest(f"PyTorch {torch.__version__} has no {self._header}")
         source = f"#include <{self._header}>\n"
         events.send("kernel", key=self._header, argtypes=[], source=source, flags=flags, only_headers=True)
+        self._prepared = True
 
     def run(self, setting: Setting) -> None:
-        pass
+        if not self._prepared:
+            self.prepare(setting)
 
 
 def header_tests(module: ModuleType) -> list[Test]:
