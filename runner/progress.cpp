@@ -21,8 +21,10 @@ void Progress::on_start(const RunInfo& info) {
   std::vector<std::string> names;
   names.reserve(info.toolchains.size());
   for (const auto& toolchain : info.toolchains) names.push_back(toolchain.name);
+  const bool one_isa =
+      std::ranges::all_of(info.toolchains, [&](const auto& each) { return each.isa == info.isa; });
   print_line(fmt::format("{} on PyTorch {} with {}{}", count_of(planned_, "test"), info.torch,
-                         fmt::join(names, ", "), info.isa.empty() ? "" : " (" + info.isa + ")"),
+                         fmt::join(names, ", "), info.isa.empty() || !one_isa ? "" : " (" + info.isa + ")"),
              Style::bold);
   std::fflush(stdout);
   on_progress(0);

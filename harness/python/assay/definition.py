@@ -120,20 +120,22 @@ def case(
 class HeaderProbe:
     name: str
     header: str
+    needs_python: bool
     line: int
 
 
-def header_probe(name: str, header: str) -> None:
+def header_probe(name: str, header: str, *, needs_python: bool = False) -> None:
     """Makes a test that one of PyTorch's headers compiles on each toolchain, with Inductor's flags.
 
     Args:
         name: the test's name, as tables and results know it.
         header: as it stands between the brackets of an #include.
+        needs_python: it includes Python.h. That is configured for this system, so the test is a skip on Windows.
     """
     if not isinstance(name, str) or not isinstance(header, str) or not re.fullmatch(r"[\w./+-]+", header):
         raise TypeError('header_probe() takes a name and a path: header_probe("header_half", "c10/util/Half.h")')
     module = _defining_module()
-    module.f_globals.setdefault(_PROBES, []).append(HeaderProbe(name, header, module.f_lineno))
+    module.f_globals.setdefault(_PROBES, []).append(HeaderProbe(name, header, needs_python, module.f_lineno))
 
 
 def header_probes_of(module: ModuleType) -> list[HeaderProbe]:

@@ -19,6 +19,7 @@ class HeaderTest(Test):
         self.name, self.line = probe.name, probe.line
         self._header = probe.header
         self._prepared = False
+        self._needs_python = probe.needs_python
 
     def source(self) -> str:
         return f"header_probe({self.name!r}, {self._header!r})\n"
@@ -26,6 +27,8 @@ class HeaderTest(Test):
     def prepare(self, setting: Setting) -> None:
         if reason := unmet_need(["cpu"], setting.device):
             raise unittest.SkipTest(reason)
+        if self._needs_python and targets.other_system() == "windows":
+            raise unittest.SkipTest("needs Python's headers for Windows")
         flags = {name: targets.kernel_flags(compiler) for name, compiler in setting.loader.compilers.items()}
         folders = {flag[2:] for words in flags.values() for flag in words if flag.startswith("-I")}
         if not any(Path(folder, self._header).is_file() for folder in folders):

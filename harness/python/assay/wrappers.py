@@ -31,7 +31,7 @@ class Compiled(Protocol):
 class _Reporter:
     def building(self) -> None:
         events.send("building")
-        if targets.is_for_another_system():
+        if targets.other_system():
             raise KernelUnavailable  # The assay command makes a skip of it.
 
     def built(self, cpu_seconds: float) -> None:

@@ -22,8 +22,9 @@ _known_flags: dict[tuple[str, str, str], list[str]] = {}
 _systems: list[str] = []
 
 
-def is_for_another_system() -> bool:
-    return bool(_systems)
+def other_system() -> str:
+    """What is aimed at, if not this machine's: "windows" or "aarch64"."""
+    return _systems[-1] if _systems else ""
 
 
 def picked_isa() -> str:
