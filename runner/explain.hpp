@@ -7,7 +7,7 @@
 // Plain text, in lines that each end in a newline.
 namespace assay {
 
-/// `explain_findings` with the head of each detail, and then `explain_verdict`. Empty for a plain pass.
+/// Each kind of failure at the first size that shows it, and then `explain_verdict`. Empty for a plain pass.
 std::string explain_failures(const Result& result);
 
 /// Each failure, with at most `detail_lines` lines of its detail.

@@ -36,11 +36,12 @@ class CommandLine {
   CommandLine() {
     app_.set_version_flag("--version", "assay " ASSAY_VERSION);
     app_.require_subcommand(0, 1);
+    add_commands();  // First, since commands would inherit the footer.
     app_.footer(
-        "From a checkout, `./assay ctest [ARGS]` runs the cases and assay's own tests under CTest.\n"
+        "From a checkout, `./assay ctest [ARGS]` runs the cases and assay's own tests under CTest, "
+        "and `./assay bench [ARGS]` times assay against plain torch.compile.\n"
         "Exit status: 0, all as expected; 1, something unexpected; 2, a wrong call, bad input or a broken "
         "environment.");
-    add_commands();
   }
 
   int run(int argc, char** argv) {

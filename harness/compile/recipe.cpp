@@ -74,6 +74,8 @@ void Recipe::add_link_flags() {
       link_words_.emplace_back("-lsleef");
     }
     link_words_.emplace_back("-lc10");
+    // clang's threads are libomp's. Asked of libgomp, as Inductor links it, each has the number 0.
+    if (toolchain.family == "clang") std::erase(link_words_, "-lgomp");
   }
   if (toolchain.system.empty() && toolchain.is_foreign()) {
     // The driver has not loaded PyTorch, and few kernels need it to.

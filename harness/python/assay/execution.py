@@ -101,6 +101,8 @@ def _remember(module: torch.nn.Module) -> Callable[[], None]:
             table.clear()
             table.update(saved)
         for tensor, values in saved_tensors:
-            tensor.data.copy_(values)
+            # An expanded buffer cannot be written to, and so has not changed.
+            if tensor.layout != torch.strided or 0 not in tensor.stride():
+                tensor.data.copy_(values)
 
     return restore

@@ -48,8 +48,8 @@ class SecondOpinions:
         """Which of the elements that differ are explained by rounding or by uninitialised memory."""
         excused = torch.zeros_like(differs)
         for reason, explain in (
-            ("differs from eager by rounding alone, as a float64 run shows", self._rounding),
             ("has uninitialised elements, which were not compared", self._uninitialised),
+            ("differs from eager by rounding alone, as a float64 run shows", self._rounding),
         ):
             explained = explain(name, actual, expected, rtol, atol) if (differs & ~excused).any() else None
             if explained is not None and (explained & differs).any():

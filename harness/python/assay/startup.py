@@ -24,6 +24,10 @@ def import_pytorch(device: str, scratch: str) -> dict[str, str]:
         ) from error
     # libgomp deadlocks in a child once its parent has run a parallel region.
     torch.set_num_threads(1)
+    if device == "cpu":
+        # Autograd counts devices at its first use, and starts a thread for each. Later, a CUDA build
+        # with no GPU would count the stand-ins that fake tensors register.
+        torch.ones((), requires_grad=True).backward()
     import assay.loading  # noqa: F401
 
     return {"torch": str(torch.__version__), "python": platform.python_version()}

@@ -33,6 +33,9 @@ def install() -> None:
     private("torch._dynamo.utils:guard_failures")
     for allocator in ("_empty_strided_cpu", "_empty_strided_cuda"):
         replace("torch._C._dynamo.guards", allocator, _poisoning(private(f"torch._C._dynamo.guards:{allocator}")))
+    # PyTorch 2.6 finds "g++" in "clang++", and so gives clang a flag that makes it refuse every kernel.
+    is_gcc, is_clang = (private(f"torch._inductor.cpp_builder:{name}") for name in ("_is_gcc", "_is_clang"))
+    replace("torch._inductor.cpp_builder", "_is_gcc", lambda compiler: is_gcc(compiler) and not is_clang(compiler))
     # Older versions copy their header into the cache folder, which PyTorch's TestCase makes anew for each test.
     if prefix_path := getattr(private("torch._inductor.codecache"), "cpp_prefix_path", None):
         replace("torch._inductor.codecache", "cpp_prefix_path", functools.partial(str, prefix_path()))
