@@ -51,9 +51,6 @@ FILES = {
         @case(traced("asserts"), sizes=(19, 37), raises=IndexError)
         def asserts(x): return faults(x, ASSERT, ASSERT)
 
-        @case(traced("after_assert"))
-        def after_assert(x): return x + 1
-
         @case(inputs, sizes=(19,), raises=RuntimeError)
         def lost_assert(x): return faults(x, ASSERT, NONE)
 
@@ -62,6 +59,9 @@ FILES = {
 
         @case(traced("stray_assert"))
         def stray_assert(x): return faults(x, NONE, ASSERT)
+
+        @case(traced("after_assert"))
+        def after_assert(x): return x + 1
 
         @case(inputs)
         def eager_asserts(x): return faults(x, ASSERT, NONE)
@@ -132,7 +132,7 @@ def test_an_expected_assert_is_seen_on_both_sides_at_every_size(run):
     assert run["asserts"]["verdict"] == "pass"
     assert run["asserts"]["sizes"] == ["n=19", "n=37"]
     assert len(run["asserts"]["workers"]) == 4
-    assert not run["asserts"]["workers"] & run["after_assert"]["workers"]
+    assert not run["stray_assert"]["workers"] & run["after_assert"]["workers"]
 
 
 @pytest.mark.parametrize(
