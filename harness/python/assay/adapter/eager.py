@@ -58,7 +58,7 @@ class InDoublePrecision(_Mode):
     """Widens the casts and constants inside a subject too, and passes each new result through `disturb`."""
 
     def __init__(self, disturb: Callable[[torch.Tensor], torch.Tensor]) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._disturb = disturb
 
     def call(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
@@ -80,7 +80,7 @@ class FillingEmpty(_Mode):
     """Gives uninitialised memory a known value."""
 
     def __init__(self, value: int) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._value = value
 
     def call(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:

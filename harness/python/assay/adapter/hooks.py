@@ -52,7 +52,7 @@ def _poisoning(allocate: Callable[..., torch.Tensor]) -> Callable[..., torch.Ten
 
     def allocate_poisoned(*args: Any) -> torch.Tensor:
         buffer = allocate(*args)
-        buffer.untyped_storage().fill_(_POISON)
+        buffer.untyped_storage().fill_(_POISON)  # type: ignore[attr-defined]
         return buffer
 
     return allocate_poisoned
