@@ -82,6 +82,9 @@ class CommandLine {
     add_out(run);
     add_wrapper(run);
     add_list(run, "--model", options_.models, "Run these pretrained models, by hub name or folder");
+    run->add_option("--samples", options_.samples, "Of each operator in the opinfo suite (default: 2)")
+        ->check(CLI::Range(1, 300).description(""))
+        ->type_name("N");
     run->add_flag("--coverage", options_.coverage, "Record which lowerings and overrides are exercised");
     run->add_flag("--no-cache", options_.no_cache, "Reuse no compiled kernel; precompiled headers stay");
     run->add_flag("--no-batch", options_.no_batch,

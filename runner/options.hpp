@@ -21,6 +21,7 @@ struct Options {
   std::vector<std::string> toolchains;
   std::vector<std::string> suites;
   std::vector<std::string> models;  ///< names on a model hub, or folders
+  int samples = 2;                  ///< of each operator of the opinfo suite
   std::string wrapper = "python";
   std::string shard;
   std::vector<std::string> expectations;

@@ -36,6 +36,8 @@ std::string rerun_command(const Options& options, const std::string& device, con
   if (!options.toolchains.empty()) words.insert(words.end(), {"--toolchain", toolchain.preset});
   if (options.wrapper != Options().wrapper) words.insert(words.end(), {"--wrapper", options.wrapper});
   for (const auto& table : options.expectations) words.insert(words.end(), {"--expectations", table});
+  if (options.samples != Options().samples)
+    words.insert(words.end(), {"--samples", std::to_string(options.samples)});
   if (options.seed != 0) words.insert(words.end(), {"--seed", std::to_string(options.seed)});
   if (options.timeout != Options().timeout)
     words.insert(words.end(), {"--timeout", fmt::format("{:g}", options.timeout)});

@@ -40,8 +40,10 @@ void preload_suites(const Options& options, Host& host, const std::string& devic
                  Style::plain, stderr);
     }
     host.call("assay.suites.packages:install", place);
-    host.call(fmt::format("assay.suites.{}:preload", suite),
-              suite == hub ? Json{{"names", options.models}} : Json());
+    Json settings;
+    if (suite == hub) settings["names"] = options.models;
+    if (suite == "opinfo") settings["samples"] = options.samples;
+    host.call(fmt::format("assay.suites.{}:preload", suite), settings);
   }
 }
 

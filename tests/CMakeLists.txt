@@ -28,6 +28,17 @@ foreach(file IN LISTS e2e_files)
                                           ENVIRONMENT "ASSAY_BINARY=$<TARGET_FILE:assay>")
 endforeach()
 
+# Too long for every run, so only on request: ./assay ctest -C suites -L opinfo
+function(add_whole_run name label)
+  add_test(NAME suite.${name} CONFIGURATIONS suites COMMAND assay run ${ARGN} --coverage --out
+                                                            "${PROJECT_SOURCE_DIR}/generated/${name}")
+  set_tests_properties(suite.${name} PROPERTIES LABELS ${label} RUN_SERIAL ON TIMEOUT 14400)
+endfunction()
+foreach(dtype float32 int64 bool bfloat16)
+  add_whole_run(opinfo-${dtype} opinfo --suite opinfo --dtype ${dtype})
+endforeach()
+add_whole_run(models models --suite models)
+
 foreach(check clang-format clang-tidy ruff-check ruff-format mypy shellcheck)
   add_test(NAME lint.${check} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/lint" ${check})
   set_tests_properties(lint.${check} PROPERTIES LABELS lint SKIP_RETURN_CODE 77 TIMEOUT 1200

@@ -32,7 +32,9 @@ def test_versions_do_not_mix(assay, tmp_path):
     assert process.returncode == 2 and "2.14.1 and 2.6.0" in process.stderr
 
 
-@pytest.mark.parametrize("text", [None, "", "[]", '{"torch": "2", "groups": [1]}', '{"torch": "2", "groups": {"a": {"b": 1}}}'])
+@pytest.mark.parametrize(
+    "text", [None, "", "[]", '{"torch": "2", "groups": [1]}', '{"torch": "2", "groups": {"a": {"b": 1}}}']
+)
 def test_a_missing_or_broken_record_is_refused(assay, tmp_path, text):
     if text is not None:
         (tmp_path / "coverage.json").write_text(text)

@@ -9,9 +9,10 @@ unrolled          aoti xfail no-loop,recompiles  # a tensor for each element
 """
 
 
-def run_with(assay, folder, wrapper, keywords, *more, **options):
+def run_with(assay, folder, wrapper, keywords, *more, **env):
     files = CASES / "wrapped.py", CASES / "planted.py"
-    return Run(assay, folder / "out", *files, "--wrapper", wrapper, "-k", keywords, *more, table=PLANTED, **options)
+    env = {"AOT_INDUCTOR_COMPILE_WRAPPER_OPT_LEVEL": "O0", **env}  # Quicker to build.
+    return Run(assay, folder / "out", *files, "--wrapper", wrapper, "-k", keywords, *more, table=PLANTED, env=env)
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +26,7 @@ def aoti(assay, tmp_path_factory):
 
 
 def test_the_cpp_wrapper_runs_a_case_and_its_build_is_outside_the_timeout(assay, tmp_path):
-    run = run_with(assay, tmp_path, "cpp", "fused_and_external", "--timeout", 20, env={"SLOW_BUILD": "21"})
+    run = run_with(assay, tmp_path, "cpp", "fused_and_external", "--timeout", 20, SLOW_BUILD="21")
     result = run.one("fused_and_external", wrapper="cpp", verdict="pass")
     assert result["sizes"] == ["n=19", "n=37", "n=130"]
     assert "inductor_entry_impl" in run.read(result, "graph0.py")

@@ -5,7 +5,7 @@ import hashlib
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 
@@ -39,6 +39,9 @@ class Loader:
     In a rehearsal a kernel only clears its outputs. That takes a test through all its sizes and its
     backward pass, so that all its kernels are known before any is compiled.
     """
+
+    caveat: ClassVar[str] = ""
+    """A note for each test that makes a graph through `torch.compile`."""
 
     compilers: Mapping[str, str]
     """The program of each toolchain, by name."""
@@ -75,6 +78,8 @@ class Loader:
         coverage.report()
 
     def _on_graph(self, code: str) -> None:
+        if Loader.caveat:
+            events.note(Loader.caveat)
         self.report_graph(code, shapes.traced_inputs())
 
     def _load(self, argtypes: Sequence[str], source: str) -> Kernel:

@@ -21,6 +21,8 @@ from assay.testable import Test
 def import_file(file: str) -> ModuleType:
     """Imports it as `python FILE` would see its neighbours, but not as `__main__`."""
     path = Path(file)
+    if path.parent == Path(__file__).with_name("suites"):
+        return importlib.import_module(f"assay.suites.{path.stem}")  # The copy that the host has loaded.
     sys.dont_write_bytecode = True
     # After the installed packages, so that a family named `random` or `select` hides nothing.
     sys.path.append(str(path.parent))

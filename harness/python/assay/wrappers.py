@@ -58,6 +58,8 @@ def choose(name: str, scratch: str) -> None:
     builder.watch(_Reporter())
     if name == "cpp":
         builder.use_cpp_wrapper()
+    if name == "aoti":
+        Loader.caveat = "the test calls torch.compile itself, and that went through the Python wrapper"
     if name != "python":
         # Or else a rerun would take the first attempt's library from Inductor's cache.
         os.register_at_fork(after_in_child=lambda: _write_below(scratch))

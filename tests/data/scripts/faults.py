@@ -2,10 +2,9 @@
 
 import os
 
+import helper
 import torch
 from torch._inductor.codegen.cpp import CppVecOverrides
-
-import helper
 
 CppVecOverrides.tanh = staticmethod(lambda x: f"{x}.sin()")
 CppVecOverrides.cosh = staticmethod(lambda x: os.abort())

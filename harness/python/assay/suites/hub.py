@@ -1,7 +1,6 @@
 """The pretrained models that `--model` names."""
 
 import functools
-import importlib
 import json
 import os
 import subprocess
@@ -15,19 +14,18 @@ from assay.suites.libraries import library
 from assay.suites.networks import Network, NetworkTest, picture_network, text_network
 from assay.testable import Test
 
-folders: dict[str, Path] = {}
+_folders: dict[str, Path] = {}
 
 
 def preload(names: list[str]) -> None:
     """Downloads them, so that this is no part of a test's time."""
     for name in names:
-        folders[name] = Path(name) if Path(name).is_dir() else _download(name)
-        library("timm" if _is_timms(folders[name]) else "transformers.modeling_utils")
+        _folders[name] = Path(name) if Path(name).is_dir() else _download(name)
+        library("timm" if _is_timms(_folders[name]) else "transformers.modeling_utils")
 
 
 def assay_tests(_device: str) -> list[Test]:
-    # A worker imports this file anew, so it asks the copy that the host filled.
-    named = importlib.import_module("assay.suites.hub").folders.items()
+    named = _folders.items()
     return [NetworkTest(f"hub.{name}", functools.partial(pretrained, folder), pretrained) for name, folder in named]
 
 

@@ -20,12 +20,15 @@ from assay.tensors import copy_inputs, tensors_in
 from assay.testable import Setting, Test, dtype_name
 from assay.trial import Trial
 
-# Each sample costs a graph, and a graph is nearly all of a test's time.
 _LAYOUTS = ("given", "strided")
 _MOST_CANDIDATES = 300
 
+_samples = len(_LAYOUTS)
 
-def preload() -> None:
+
+def preload(samples: int = len(_LAYOUTS)) -> None:
+    global _samples
+    _samples = samples
     op_db.operators()
 
 
@@ -39,7 +42,7 @@ def assay_tests(device: str) -> list[Test]:
 
 
 class OperatorTest(Test):
-    """The first sample is compiled with its gradients, and the second with gaps between its elements."""
+    """The first sample is compiled with its gradients, and every other one with gaps between its elements."""
 
     line = 1
 
@@ -90,20 +93,18 @@ class OperatorTest(Test):
         )
         if not samples:
             raise unittest.SkipTest("op_db has no sample for it")
-        layouts = list(_LAYOUTS)
+        made = 0
         refusal: Exception | None = None
         for at in spread(samples, len(_LAYOUTS)):
-            backward = gradient and layouts == list(_LAYOUTS)
             try:
-                program = self._program_of(samples[at], layouts[0], backward, setting)
+                program = self._program_of(samples[at], _LAYOUTS[made % len(_LAYOUTS)], gradient and not made, setting)
             except Exception as error:
                 refusal = refusal or error
                 continue
             yield program
-            del layouts[0]
-            if not layouts:
+            if (made := made + 1) == _samples:
                 return
-        if refusal and len(layouts) == len(_LAYOUTS):
+        if refusal and not made:
             raise CaseError(f"eager refuses every sample: {summarise(refusal)}") from refusal
 
     def _program_of(self, sample: op_db.Sample, layout: str, backward: bool, setting: Setting) -> Program:

@@ -18,6 +18,8 @@ class Package:
     name: str
     version: str
     with_dependencies: bool = True
+    module: str = ""
+    """Where it differs from the name."""
 
     @property
     def requirement(self) -> str:
@@ -27,8 +29,12 @@ class Package:
         return Path(home, "extras", sysconfig.get_config_var("SOABI"), f"{self.name}-{self.version}")
 
 
-# timm's dependencies would bring a second PyTorch. The rest of them come with transformers.
-_MODELS = (Package("transformers", "5.27.1"), Package("timm", "1.0.32", with_dependencies=False))
+# timm's dependencies would bring a second PyTorch. But for Pillow, the rest of them come with transformers.
+_MODELS = (
+    Package("transformers", "5.27.1"),
+    Package("timm", "1.0.32", with_dependencies=False),
+    Package("pillow", "12.0.0", module="PIL"),
+)
 _NEEDS = {"opinfo": (Package("expecttest", "0.3.0"),), "models": _MODELS, "hub": _MODELS}
 
 
@@ -47,7 +53,7 @@ def install(suite: str, home: str) -> None:
 
 
 def _not_importable(suite: str) -> list[Package]:
-    return [package for package in _NEEDS[suite] if importlib.util.find_spec(package.name) is None]
+    return [package for package in _NEEDS[suite] if importlib.util.find_spec(package.module or package.name) is None]
 
 
 def _download(package: Package, folder: Path) -> None:
