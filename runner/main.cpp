@@ -133,6 +133,7 @@ class CommandLine {
     add_arguments(lint, "PATH", "Case files and folders (default: the bundled cases)");
     lint->add_flag("--fix", options_.fix, "Delete the lines that can safely go");
     lint->add_flag("--dry-run", options_.dry_run, "With --fix, only show the diff");
+    add_suites(lint);
     add_tables(lint);
     add_cache(lint);
 
@@ -165,7 +166,7 @@ class CommandLine {
   }
 
   void add_suites(CLI::App* command) {
-    add_list(command, "--suite", options_.suites, "opinfo or models, in place of the bundled cases")
+    add_list(command, "--suite", options_.suites, "The tests of these suites: opinfo, models")
         ->transform(one_of(suite_names));
   }
 

@@ -85,7 +85,7 @@ Selection::Selection(const Options& options)
       files_(files_of(options)) {}
 
 std::vector<Test> Selection::tests(Host& host, bool trust_listings) const {
-  if (!trust_listings) preload_suites(options_, host, device_);
+  preload_suites(options_, host, device_);
   const std::vector<Test> all =
       collect_tests(host, files_, collect_options(options_, device_, trust_listings));
   std::vector<Test> picked;
@@ -101,6 +101,7 @@ std::vector<Test> Selection::tests(Host& host, bool trust_listings) const {
 
 std::vector<Test> known_tests(const Options& options) {
   Host host;
+  preload_suites(options, host, "cpu");
   return collect_tests(host, files_of(options), collect_options(options, "cpu", true));
 }
 

@@ -7,8 +7,10 @@
 #include "harness/base/error.hpp"
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
+#include "harness/model/vocabulary.hpp"
 #include "runner/commands/commands.hpp"
 #include "runner/selection.hpp"
+#include "runner/suites.hpp"
 #include "runner/table_changes.hpp"
 
 namespace assay {
@@ -21,6 +23,23 @@ Expectations read_with_problems(const std::vector<fs::path>& files) {
   return Expectations(std::move(tables));
 }
 
+/// The tests of the paths or the bundled ones, and beside them those of --suite.
+std::vector<Test> tests_to_check(Options options) {
+  if (options.arguments.empty()) options.arguments.push_back(project_folder() / "cases");
+  return known_tests(options);
+}
+
+/// Listing a suite takes a slow import, so without --suite its entries are not checked for stale names.
+void trust_other_suites(const Options& options, const Expectations& expectations, KnownCases& cases) {
+  for (const Table& table : expectations.tables()) {
+    for (const Entry& entry : table.entries) {
+      const std::string suite = suite_of(entry.name.text);
+      if (suite.empty() || std::ranges::count(options.suites, suite) > 0) continue;
+      cases[entry.name.text].dtypes.insert(dtypes.begin(), dtypes.end());
+    }
+  }
+}
+
 }  // namespace
 
 int lint_command(const Options& options) {
@@ -29,7 +48,7 @@ int lint_command(const Options& options) {
   const bool parses =
       std::ranges::all_of(expectations.tables(), [](const Table& table) { return table.problems.empty(); });
   KnownCases cases;
-  for (const Test& test : known_tests(options)) {
+  for (const Test& test : tests_to_check(options)) {
     if (test.load_failure) {
       // Its entries would all look stale.
       throw Error(fmt::format("{} does not load: {}", display_path(test.file), test.load_failure->message),
@@ -38,6 +57,7 @@ int lint_command(const Options& options) {
     cases[test.case_name].dtypes.insert(test.dtype);
     cases[test.case_name].marked |= !test.marked_xfail.empty();
   }
+  trust_other_suites(options, expectations, cases);
 
   std::vector<Complaint> complaints = lint_tables(expectations, cases);
   // A broken line may be half of a merge conflict, so nothing around it is safe to change.
