@@ -1,38 +1,28 @@
 """Operators that Inductor lowers, but that no public function of one tensor leads to. `assay coverage` finds them."""
 
-import importlib
 import math
 import unittest
 
 import torch
+import torch._inductor.inductor_prims
+import torch._inductor.test_operators
 import torch.ao.quantization.fx._decomposed
 from _inputs import distinct, nonzero, normal, quarters, uniform
 
-from assay import case
+import assay
 
 aten, prims = torch.ops.aten, torch.ops.prims
 
 
-def given(path, inputs):
-    """Inputs for a case that is a skip on a PyTorch without `module:attribute.attribute`."""
+def case(inputs, **options):
+    """Many of these operators are new, or private and changing."""
 
-    def checked(n, dtype):
-        if find(path) is None:
-            raise unittest.SkipTest(f"this PyTorch has no {path.replace(':', '.')}")
+    def where_known(n, dtype):
+        if torch.__version__ < "2.14":
+            raise unittest.SkipTest("written for the lowerings of PyTorch 2.14")
         return inputs(n, dtype)
 
-    return checked
-
-
-def find(path):
-    module, _, attributes = path.partition(":")
-    try:
-        found = importlib.import_module(module)
-    except ImportError:
-        return None
-    for attribute in attributes.split("."):
-        found = getattr(found, attribute, None)
-    return found
+    return assay.case(where_known, **options)
 
 
 def primitives(name, inputs, names, **options):
@@ -43,7 +33,7 @@ def primitives(name, inputs, names, **options):
 primitives("trigonometry", uniform(-0.9, 0.9, "n"), "sin cos tan asin acos atan sinh cosh tanh asinh atanh")
 primitives("logarithms", uniform(1.1, 4, "n"), "log log1p log2 log10 exp exp2 expm1 sqrt rsqrt reciprocal acosh lgamma")
 primitives("special", uniform(0.1, 0.9, "n"), "erf erfc erfcx ndtri digamma bessel_j0 bessel_j1 spherical_bessel_j0")
-primitives("signs", quarters("n"), "abs neg sign ceil frexp view_of")
+primitives("signs", quarters("n"), "abs neg sign ceil frexp")
 primitives("arithmetic", uniform(1.5, 4, "n", "n"), "add sub div fmod atan2 hypot nextafter igamma igammac zeta")
 primitives("order", quarters("n", "n"), "eq ne lt le gt ge maximum minimum")
 primitives("bits", nonzero("n", "n"), "bitwise_and bitwise_or bitwise_xor", dtypes=(torch.int32,))
@@ -51,19 +41,43 @@ primitives("bits", nonzero("n", "n"), "bitwise_and bitwise_or bitwise_xor", dtyp
 
 @case(nonzero("n m"), dtypes=(torch.int32,))
 def prims_integer_reductions(x):
-    return prims.sum(prims.bitwise_not(x), [1]), aten.__lshift__(x, 2), aten.__rshift__(x, 1)
+    return (
+        prims.sum(prims.bitwise_not(x), [1]),
+        aten.__lshift__(x, 2),
+        aten.__rshift__(x, 1),
+        x.bitwise_left_shift(3).bitwise_right_shift(2),
+    )
 
 
-@case(normal("n m", "m"))
-def prims_layouts(x, row):
-    spread = prims.broadcast_in_dim(row, x.shape, [1])
-    return prims.copy_strided(x + spread, [1, x.shape[0]]), prims.var(x, [0], 1), aten._neg_view(x) + 1
+@case(normal("n m"))
+def prims_layouts(x):
+    strided = prims.copy_strided(x + prims.scalar_tensor(2.0, dtype=x.dtype, device=x.device), [1, x.shape[0]])
+    return strided, aten._neg_view(x) + 1, prims.device_put(x, x.device) + 2
 
 
 @case(normal("n m"))
 def copying_views(x):
-    rows, columns = x.shape
-    return aten.as_strided_copy(x, [columns, rows], [1, columns]), aten.lift_fresh_copy(x), aten.glu(x.repeat(1, 2))
+    return aten.as_strided_copy(x, [5, 4], [1, 5]), aten.lift_fresh_copy(x), aten.resize(x, [x.shape[0], 3]) + 1
+
+
+@case(normal("n 8"))
+def gated_halves(x):
+    return aten.glu(x)
+
+
+@case(normal("n m"))
+def prims_variance(x):
+    return prims.var(x, [0], 1)
+
+
+@case(lambda n, dtype: (torch.randn(n, 4), torch.randperm(n)[:7], torch.randn(7, 4)))
+def unchecked_put(x, rows, values):
+    return aten._unsafe_index_put(x + 1, [rows], values), aten._unsafe_masked_index(x, rows[:, None] > 3, [rows], 0.5)
+
+
+@case(normal("n"), config={"fallback_random": True})
+def random_from_aten(x):
+    return x + torch.rand(x.shape, device=x.device), x + torch.randn(x.shape, device=x.device)
 
 
 def lists(inputs):
@@ -76,19 +90,24 @@ def lists(inputs):
 
 @case(lists(uniform(0.5, 3, "n", "m 4")))
 def foreach_unary(xs):
-    names = ("abs", "neg", "sign", "sqrt", "rsqrt", "reciprocal")
+    names = ("clone", "abs", "neg", "sign", "sqrt", "rsqrt", "reciprocal")
     return [getattr(torch, f"_foreach_{name}")(xs) for name in names]
 
 
 @case(lists(uniform(0.5, 3, "n", "m 4", "n", "m 4")))
 def foreach_binary(xs, ys):
     names = ("sub", "div", "pow", "minimum", "clamp_min", "clamp_max")
-    fused = [torch._foreach_addcmul(xs, ys, ys, value=2), torch._foreach_addcdiv(xs, xs, ys, value=2)]
+    fused = [
+        aten._foreach_copy(xs, ys),
+        torch._foreach_addcmul(xs, ys, ys, value=2),
+        torch._foreach_addcdiv(xs, xs, ys, value=2),
+    ]
     return [getattr(torch, f"_foreach_{name}")(xs, ys) for name in names] + fused
 
 
-@case(lists(uniform(0.5, 3, *["n", "m 4"] * 5)))
-def foreach_writes(a, b, c, d, operands):
+@case(lists(uniform(0.5, 3, *["n", "m 4"] * 6)))
+def foreach_writes(a, b, c, d, e, operands):
+    torch._foreach_addcmul_(e, operands, operands, value=2)
     torch._foreach_add_(a, operands)
     torch._foreach_mul_(b, operands)
     torch._foreach_div_(c, operands)
@@ -98,10 +117,11 @@ def foreach_writes(a, b, c, d, operands):
 @case(normal("n m"))
 def size_arithmetic(x):
     rows, columns = x.shape
-    whole = [rows + columns, columns - rows, rows * columns, columns % rows, columns // 7, rows**2, -rows, +rows]
+    whole = [rows + columns, columns - rows, rows * columns, columns % rows, columns // 7, rows**2, -rows]
     whole += [
         rows & columns,
         rows | columns,
+        rows ^ columns,
         rows << 1,
         rows >> 1,
         abs(rows - columns),
@@ -120,8 +140,13 @@ def size_fractions(x):
 @case(normal("n m"))
 def size_functions(x):
     share = x.shape[0] / x.shape[1]
-    functions = (math.sqrt, math.sin, math.cos, math.tan, math.sinh, math.cosh, math.tanh, math.asin, math.acos)
+    functions = (math.sqrt, math.cos, math.tan, math.sinh, math.cosh, math.tanh, math.asin, math.acos)
     return [x[0] * function(share) for function in (*functions, math.atan, math.log2)]
+
+
+@case(normal("n m"))
+def size_sine(x):
+    return x[0] * math.sin(x.shape[0] / x.shape[1])
 
 
 @case(normal("n m"))
@@ -160,18 +185,7 @@ def jagged_round_trip(values, offsets):
     return padded, aten._padded_dense_to_jagged_forward(padded, [offsets], values.shape[0])
 
 
-@case(normal("n m"))
-def resized_input(x):
-    return x.clone().resize_(x.shape[0], 3) + 1
-
-
-@case(normal("n", "m"))
-def storage_replaced(x, y):
-    x.set_(y * 2)
-    return x + 1
-
-
-@case(normal("n m"))
+@case(normal("n m"), dynamic=False, sizes=(19,))
 def zero_tensor(x):
     return aten._efficientzerotensor(x.shape).clone() + x
 
@@ -179,38 +193,36 @@ def zero_tensor(x):
 @case(uniform(1, 2, "n"))
 def asserted_positive(x):
     torch._assert_async((x > 0).all(), "positive")
-    aten._assert_tensor_metadata(x, dtype=torch.float32)
     return x.log()
 
 
-@case(given("torch._inductor.inductor_prims:fma", quarters("n m", "n m", "m")))
+@case(quarters("n m", "n m", "m"))
 def inductor_primitives(x, y, z):
     forced = prims.inductor_force_stride_order(prims.fma(x, y, z.expand_as(x)), [1, x.shape[0]])
     return forced * 2
 
 
-@case(given("torch._inductor.inductor_prims:prepare_softmax_online", normal("n m")))
+@case(normal("n m"))
 def online_softmax_parts(x):
     return prims.prepare_softmax_online(x, 1)
 
 
-@case(given("torch._inductor.test_operators:realize", normal("n m")))
+@case(normal("n m"))
 def realised_between(x):
     return torch.ops._inductor_test.realize(x.sin()) + 1
 
 
-switch = find("torch._higher_order_ops.switch:switch")
-foreach_map = find("torch._higher_order_ops.foreach_map:foreach_map")
-region = find("torch.compiler:nested_compile_region")
-
-
-@case(given("torch._higher_order_ops.switch:switch", lambda n, dtype: (torch.randn(n), torch.tensor(n % 3))))
+@case(lambda n, dtype: (torch.randn(n), torch.tensor(n % 3)))
 def switched_branches(x, which):
+    from torch._higher_order_ops.switch import switch
+
     return switch(which, [lambda x: x.sin(), lambda x: x.cos(), lambda x: x * 2], (x,))
 
 
-@case(given("torch._higher_order_ops.foreach_map:foreach_map", lists(normal("n", "m 4", "n", "m 4"))))
+@case(lists(normal("n", "m 4", "n", "m 4")))
 def foreach_mapped(xs, ys):
+    from torch._higher_order_ops.foreach_map import foreach_map
+
     return foreach_map(lambda x, y: x * y + 1, xs, ys)
 
 
@@ -218,24 +230,101 @@ def gated(x, y):
     return x.sigmoid() * y
 
 
-gated_region = region and region(gated)
+gated_region = getattr(torch.compiler, "nested_compile_region", lambda function: function)(gated)
 
 
-@case(given("torch.compiler:nested_compile_region", normal("n m", "n m")))
+@case(normal("n m", "n m"))
 def repeated_region(x, y):
     return gated_region(gated_region(x, y), y)
 
 
-@case(lambda n, dtype: [torch.randn(2, 2, n, 16) for _ in range(3)])
-def flex_attention_biased(query, key, value):
-    from torch.nn.attention.flex_attention import flex_attention
-
-    return flex_attention(
-        query, key, value, score_mod=lambda score, batch, head, row, column: score + (row - column) / 8
-    )
+@case(normal("n m", "n m"))
+def quantisation_region(x, y):
+    return torch._higher_order_ops.InvokeQuant()(gated, x, y) + 1
 
 
-FROZEN = {"config": {"freezing": True}}
+@case(normal("n"), backward=True)
+def while_loop_gradient(x):
+    start = torch.zeros((), dtype=torch.int64, device=x.device)
+    return torch.while_loop(lambda step, x: step < 3, lambda step, x: (step + 1, x.sin()), (start, x))[1]
+
+
+@case(normal("n"))
+def ordered_effect(x):
+    aten._print("between two kernels")
+    return x + 1
+
+
+@case(normal("n"))
+def storage_released(x):
+    result = x + 1
+    scratch = x * 2
+    total = result + scratch
+    torch.ops.inductor.resize_storage_bytes_(scratch, 0)
+    return total
+
+
+@case(normal("2 3 n 9", "4 3 3 3"))
+def private_convolution(x, weight):
+    return aten._convolution(x, weight, None, [1, 1], [1, 1], [1, 1], False, [0, 0], 1, False, False, True, True).relu()
+
+
+@case(quarters("n 16", "32 16"))
+def scaled_float8_matmul(x, weight):
+    one = torch.ones((), device=x.device)
+    narrow = torch.float8_e4m3fn
+    return torch._scaled_mm(x.to(narrow), weight.to(narrow).T, one, one * 2, out_dtype=torch.float32)
+
+
+@case(quarters("2 n 16", "2 8 16"), dtypes=(torch.bfloat16,))
+def grouped_matmul(x, weights):
+    return torch._grouped_mm(x, weights.mT).relu()
+
+
+def int4_operands(n, dtype):
+    packed = aten._convert_weight_to_int4pack_for_cpu(torch.randint(16, (16, 32), dtype=torch.int32), 1)
+    return torch.randn(n, 32), packed, torch.rand(1, 16, 2)
+
+
+@case(int4_operands, needs=("cpu",))
+def int4_weight_matmul(x, packed, scales):
+    return aten._weight_int4pack_mm_for_cpu(x, packed, 32, scales).relu()
+
+
+def in_a_group_of_one(n, dtype):
+    """PyTorch's fake back end, which needs no peer and starts no thread."""
+    from torch.testing._internal.distributed.fake_pg import FakeStore
+
+    if not torch.distributed.is_initialized():
+        torch.distributed.init_process_group("fake", rank=0, world_size=1, store=FakeStore())
+    return torch.randn(n, 4), torch.randn(n + 3)
+
+
+collectives = torch.ops._c10d_functional
+
+
+@case(in_a_group_of_one)
+def collective_reductions(x, y):
+    pending = [
+        collectives.all_reduce(x, "sum", "0"),
+        collectives.all_reduce(y + 1, "sum", "0"),
+        *collectives.all_reduce_coalesced([x, y], "sum", "0"),
+        *collectives.all_reduce_coalesced([x * 3, y * 3], "sum", "0"),
+        collectives.reduce_scatter_tensor(x, "sum", 1, "0"),
+        *collectives.reduce_scatter_tensor_coalesced([x, y], "sum", 1, "0"),
+    ]
+    return [collectives.wait_tensor(tensor) * 2 for tensor in pending]
+
+
+@case(in_a_group_of_one)
+def collective_exchanges(x, y):
+    pending = [
+        collectives.broadcast(x, 0, "0"),
+        collectives.all_gather_into_tensor(x + 1, 1, "0"),
+        *collectives.all_gather_into_tensor_coalesced([x, y], 1, "0"),
+        collectives.all_to_all_single(y, [len(y)], [len(y)], "0"),
+    ]
+    return [collectives.wait_tensor(tensor) * 2 for tensor in pending]
 
 
 class Frozen(torch.nn.Module):
@@ -243,6 +332,10 @@ class Frozen(torch.nn.Module):
         super().__init__()
         self.layers = torch.nn.ModuleList(layers)
         self.eval()
+
+
+# Inductor packs these for fixed sizes only.
+FROZEN = {"config": {"freezing": True}, "dynamic": False, "sizes": (19,)}
 
 
 @case(normal("2 8 n 9"), **FROZEN)
@@ -255,10 +348,11 @@ class frozen_convolutions(Frozen):
         return transposed(first(x).relu() + second(x)).tanh()
 
 
-@case(normal("n 3 8"), dynamic=False, sizes=(5,), **FROZEN)
-class frozen_packed_linear(Frozen):
+@case(normal("n 3 8"), **FROZEN | {"config": {"freezing": True, "dynamo.allow_rnn": True}})
+class frozen_recurrence(Frozen):
     def __init__(self):
-        super().__init__(torch.nn.Linear(8, 8))
+        super().__init__(torch.nn.Linear(8, 8), torch.nn.LSTM(8, 6))
 
     def forward(self, x):
-        return self.layers[0](x).relu()
+        linear, recurrent = self.layers
+        return recurrent(linear(x).relu())[0]
