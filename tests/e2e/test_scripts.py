@@ -34,7 +34,7 @@ def test_each_callable_that_inductor_compiles_is_a_test(run):
 def test_the_calls_of_a_dynamic_callable_share_a_graph(run):
     result = run.one("options.decorated")
     assert result["sizes"] == ["5x18", "7x40"] and len(result["code"]) == 1
-    assert any(loop["bound"] == "symbolic" for loop in result["loops"])
+    assert any(loop["class"] == "symbolic" for loop in result["loops"])
 
 
 def test_options_apply_and_a_loop_is_cut_short(run):

@@ -38,7 +38,8 @@ def test_samples_are_resized_strided_and_differentiated(opinfo):
     result = opinfo.one("opinfo.nn.functional.gelu")
     assert len(result["sizes"]) == 6 and len(set(result["sizes"])) >= 3
     forward, backward, strided = (opinfo.read(result, name) for name in result["code"])
-    assert "_forward" in forward and "_backward" in backward and "2L*x" in strided
+    assert "_forward" in forward and "_backward" in backward and "_inference" in strided
+    assert "strides=(20, 2)" in opinfo.read(result, "case.py")
 
 
 def test_random_values_are_held_to_a_range(opinfo):

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from assay.adapter.lookup import private
+from assay.errors import summarise
 
 _serial = itertools.count()
 
@@ -94,6 +95,8 @@ def passed_through_compiled_code(error: BaseException) -> bool:
 def is_traced_error(error: BaseException, eager: BaseException) -> bool:
     """Whether tracing met the error that eager gave, and so refused the call before any code was made."""
     if isinstance(error, private("torch._dynamo.exc:TorchRuntimeError")):
+        return True
+    if type(error) is type(eager) and summarise(error) == summarise(eager):
         return True
     return isinstance(error, private("torch._dynamo.exc:Unsupported")) and repr(eager)[:60] in str(error)
 
