@@ -36,8 +36,8 @@ Worker::Worker(const Command& host) : Worker(nullptr) {
 Worker::~Worker() {
   try {
     end();
-  } catch (
-      const std::exception&) {  // NOLINT(bugprone-empty-catch): it is killed, and the StrayCatcher reaps it.
+  } catch (...) {  // NOLINT(bugprone-empty-catch)
+    // It is killed all the same, and the StrayCatcher reaps it.
   }
 }
 

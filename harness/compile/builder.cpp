@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "harness/base/hash.hpp"
 #include "harness/base/text.hpp"
 #include "harness/compile/unit_build.hpp"

@@ -110,7 +110,7 @@ std::vector<std::pair<std::string, const toml::node*>> entries_of(const toml::ta
 }
 
 fs::path users_file() {
-  if (const std::string named = environment_value("ASSAY_TOOLCHAINS"); !named.empty()) return named;
+  if (std::string named = environment_value("ASSAY_TOOLCHAINS"); !named.empty()) return named;
   const std::string config = environment_value("XDG_CONFIG_HOME");
   const fs::path folder = config.empty() ? fs::path(environment_value("HOME")) / ".config" : fs::path(config);
   const fs::path file = folder / "assay" / "toolchains.toml";
@@ -215,10 +215,11 @@ const Preset* Presets::find(std::string_view name) const {
 
 std::vector<std::string> packages_for(std::vector<std::string> packages, const std::string& version) {
   // Debian names its packages by the major version alone.
-  const std::string major = version.substr(0, version.find('.'));
+  const std::string dashed = version.empty() ? "" : "-" + version.substr(0, version.find('.'));
+  const std::string pinned = version.empty() ? "" : "=" + version;
   for (std::string& package : packages) {
-    package = replace_all(std::move(package), "{-version}", version.empty() ? "" : "-" + major);
-    package = replace_all(std::move(package), "{=version}", version.empty() ? "" : "=" + version);
+    package = replace_all(std::move(package), "{-version}", dashed);
+    package = replace_all(std::move(package), "{=version}", pinned);
   }
   return packages;
 }

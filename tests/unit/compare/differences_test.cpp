@@ -2,19 +2,22 @@
 
 #include <gmock/gmock.h>
 
-#include <cmath>
+#include <limits>
 
 namespace assay {
 namespace {
 
 using testing::ElementsAre;
 
+constexpr double inf = std::numeric_limits<double>::infinity();
+constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+
 TEST(Differences, NonFiniteValuesAgreeOnlyWithThemselves) {
-  const std::vector<double> actual{NAN, INFINITY, -0.0, NAN, 1, -INFINITY, 1e308};
-  const std::vector<double> expected{NAN, INFINITY, 0.0, 1, NAN, INFINITY, INFINITY};
+  const std::vector<double> actual{nan, inf, -0.0, nan, 1, -inf, 1e308};
+  const std::vector<double> expected{nan, inf, 0.0, 1, nan, inf, inf};
   std::vector<double> excess(actual.size());
   EXPECT_EQ(measure_excess(actual, expected, {1, 1}, excess), 4);
-  EXPECT_THAT(excess, ElementsAre(0, 0, 0, INFINITY, INFINITY, INFINITY, INFINITY));
+  EXPECT_THAT(excess, ElementsAre(0, 0, 0, inf, inf, inf, inf));
 }
 
 TEST(Differences, TheToleranceGrowsWithTheExpectedValue) {

@@ -1,5 +1,6 @@
 #include "harness/toolchain/presets.hpp"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "harness/base/error.hpp"
