@@ -203,11 +203,15 @@ def test_header_probes_are_tests_like_any_other(assay, need, tmp_path):
     assert verdicts()["fine", "gcc"] == "fail"
 
 
-def test_an_isa_that_the_cpu_lacks_is_a_skip(assay, need, simple, tmp_path):
-    version = need("gcc")
-    run = Run(assay, tmp_path / "out", *simple, "--toolchain", f"{version},gcc-neon")
-    assert run.one("add_one_twice", toolchain=version)["verdict"] == "pass"
-    assert run.one("add_one_twice", toolchain=f"{version}-neon")["skip_reason"] == "this CPU lacks neon"
+def test_asan_names_the_store_of_a_real_overflow(assay, need, tmp_path):
+    """pytorch#196681."""
+    need("clang-asan")
+    arguments = CASES.parents[2] / "cases/regressions.py", "-k", "tiled_reduction_tail", "--toolchain", "clang-asan"
+    run = Run(assay, tmp_path / "out", *arguments, table="tiled_reduction_tail xfail")
+    result = run.one("tiled_reduction_tail")
+    assert result["failures"] == ["sanitizer"]
+    assert "heap-buffer-overflow (WRITE" in result["findings"][0]["message"]
+    assert ".store(" in blamed_line(run, result)
 
 
 def test_a_broken_launcher_is_one_error(assay, need, simple, tmp_path):
@@ -225,14 +229,20 @@ def test_the_compile_script_works_for_another_system(planted):
     assert "--toolchain aarch64" in result["rerun"]
 
 
-def test_an_absent_toolchain_is_an_error_by_name_and_a_warning_in_all(assay, simple, tmp_path):
+def test_an_absent_toolchain_is_an_error_by_name(assay, simple, tmp_path):
     env = presets(tmp_path, 'all = ["gcc", "ghost"]\n[ghost]\ncompiler = "no-such-c++"')
     assert re.search(r"^ghost +absent: needs no-such-c\+\+ on PATH$", assay("toolchains", env=env).stdout, re.M)
     process = assay("run", *simple, "--toolchain", "ghost", "--out", tmp_path / "out", env=env)
     assert (process.returncode, "no-such-c++" in process.stderr) == (2, True)
-    run = Run(assay, tmp_path / "out", *simple, "--toolchain", "all", env=env)
+
+
+def test_all_warns_of_what_is_absent_and_an_isa_that_the_cpu_lacks_is_a_skip(assay, need, simple, tmp_path):
+    env = presets(tmp_path, 'all = ["gcc", "ghost"]\n[ghost]\ncompiler = "no-such-c++"')
+    name = need("gcc")
+    run = Run(assay, tmp_path / "out", *simple, "--toolchain", f"all,{name},{name}-neon", env=env)
     assert "ghost is left out" in run.process.stderr
-    assert len(run.results) == 1
+    assert {result["toolchain"]: result["verdict"] for result in run.results} == {name: "pass", f"{name}-neon": "skip"}
+    assert run.one("add_one_twice", verdict="skip")["skip_reason"] == "this CPU lacks neon"
 
 
 def test_asan_rules_out_a_gpu(assay, need, simple, tmp_path):
