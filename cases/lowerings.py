@@ -327,6 +327,40 @@ def collective_exchanges(x, y):
     return [collectives.wait_tensor(tensor) * 2 for tensor in pending]
 
 
+@case(in_a_group_of_one)
+def collectives_into_buffers(x, y):
+    gathered, scattered = torch.zeros_like(x), torch.zeros_like(y)
+    collectives.all_gather_into_tensor_out(x + 1, 1, "0", out=gathered)
+    collectives.reduce_scatter_tensor_out(y + 1, "sum", 1, "0", out=scattered)
+    return collectives.wait_tensor(gathered) * 2, collectives.wait_tensor(scattered) * 2
+
+
+@case(normal("n m"))
+def diagonal_replaced(x):
+    return torch.diagonal_scatter(x, x[:, 0] * 2, 1)
+
+
+@case(normal("n"))
+def lone_seed(x):
+    return x + prims.inductor_random(x.shape, prims.inductor_seed(x.device), "rand")
+
+
+@case(normal("2 3 12 10"), dynamic=False, sizes=(19,))
+def nearest_upsampling_gradient(gradient):
+    return aten.upsample_nearest2d_backward(gradient, [12, 10], [2, 3, 6, 5])
+
+
+@case(normal("n m", "3 4"))
+def strided_window_replaced(x, window):
+    return torch.as_strided_scatter(x, window * 2, [3, 4], [8, 2]), x + 1
+
+
+@case(normal("n", "n"))
+def storage_replaced(x, y):
+    aten.set_.source_Tensor(x, y * 2)
+    return x + 1
+
+
 class Frozen(torch.nn.Module):
     def __init__(self, *layers):
         super().__init__()

@@ -4,7 +4,7 @@ from runs import CASES, Run
 PLANTED = """
 wrong_operator    cpp  xfail mismatch       # planted
 syntax_error      cpp  xfail compile-error  # planted
-undefined_symbol       xfail link-error     # planted
+undefined_symbol  cpp  xfail link-error     # planted
 unrolled          aoti xfail no-loop,recompiles  # a tensor for each element
 """
 
@@ -22,7 +22,7 @@ def cpp(assay, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def aoti(assay, tmp_path_factory):
-    return run_with(assay, tmp_path_factory.mktemp("aoti"), "aoti", "wrapped.py or undefined_symbol")
+    return run_with(assay, tmp_path_factory.mktemp("aoti"), "aoti", "wrapped.py")
 
 
 def test_the_cpp_wrapper_runs_a_case_and_its_build_is_outside_the_timeout(assay, tmp_path):
@@ -51,10 +51,6 @@ def test_one_library_serves_every_size(aoti):
 def test_a_library_is_not_given_sizes_that_it_was_not_made_for(aoti):
     result = aoti.one("unrolled", verdict="xfail")
     assert result["sizes"] == ["n=3", "n=4"] and len(result["code"]) == 2
-
-
-def test_a_library_that_does_not_load_is_a_link_error(aoti):
-    assert "defined_nowhere" in aoti.one("undefined_symbol", verdict="xfail")["findings"][0]["message"]
 
 
 def test_a_wrong_name_is_refused(assay):
