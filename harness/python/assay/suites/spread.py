@@ -46,8 +46,8 @@ def _loops(sample: Sample) -> int:
 
 def _features(sample: Sample) -> set[Feature]:
     # By argument, so that a long list of sizes does not outweigh an option.
-    arguments = {**dict(enumerate(sample.args)), **sample.kwargs}
-    return {(str(name), _kind(value)) for name, value in arguments.items()}
+    arguments = [*enumerate(sample.args), *sample.kwargs.items()]
+    return {(str(name), _kind(value)) for name, value in arguments}
 
 
 def _kind(value: Any) -> str:
