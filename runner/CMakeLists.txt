@@ -11,6 +11,6 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 if(BUILD_TESTING)
   find_package(GTest REQUIRED)
-  add_executable(assay-ctest ctest/main.cpp ctest/session.cpp)
+  add_executable(assay-ctest ctest/main.cpp ctest/handover.cpp ctest/selected.cpp)
   target_link_libraries(assay-ctest PRIVATE assay_runner GTest::gtest)
 endif()

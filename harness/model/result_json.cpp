@@ -204,6 +204,10 @@ const Json& required(const Json& json, const char* key) {
   return *found;
 }
 
+std::string word_in(const Json& json, const char* key) {
+  return to_lower(trim(required(json, key).get<std::string>()));
+}
+
 void infer_from_toolchain(Configuration& configuration) {
   const auto is_in = [](const Words& words, const std::string& word) {
     return std::ranges::find(words, word) != words.end();
@@ -238,9 +242,13 @@ void from_json(const Json& json, Result& result) {
   read_fields(json, result);
   Configuration& configuration = result.configuration;
   result.case_name = required(json, "case");
-  configuration.dtype = to_lower(required(json, "dtype").get<std::string>());
-  configuration.device = to_lower(required(json, "device").get<std::string>());
-  configuration.toolchain = to_lower(required(json, "toolchain").get<std::string>());
+  configuration.dtype = word_in(json, "dtype");
+  configuration.device = word_in(json, "device");
+  configuration.toolchain = word_in(json, "toolchain");
+  if (std::ranges::count(devices, configuration.device) == 0) {
+    throw Error(fmt::format("{} is not a device", to_text(json["device"])),
+                fmt::format("The devices are {}.", fmt::join(devices, ", ")));
+  }
   if (configuration.compiler.empty()) infer_from_toolchain(configuration);
   required(json, "failures").get_to(result.failures);
   const auto verdict = parse_verdict(required(json, "verdict").get<std::string>());

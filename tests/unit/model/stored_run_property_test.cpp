@@ -67,6 +67,15 @@ TEST(StoredResults, ADamagedLineIsReadOrRefusedWithItsNumber) {
   }));
 }
 
+TEST(StoredResults, AnUnknownDeviceIsRefused) {
+  EXPECT_THAT(
+      [] {
+        parse(
+            R"({"case": "a", "dtype": "bool", "device": "cpu.", "toolchain": "gcc", "failures": [], "verdict": "pass"})");
+      },
+      testing::ThrowsMessage<Error>(testing::HasSubstr("is not a device")));
+}
+
 TEST(StoredResults, TheSixFieldsAreEnough) {
   const Result result =
       parse(R"({"case": "a", "dtype": "Float32", "device": "cpu", "toolchain": "clang-asan-19.1",)"

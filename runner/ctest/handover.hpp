@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -9,9 +8,6 @@
 #include "harness/model/result.hpp"
 
 namespace assay {
-
-/// The names of the tests that the ctest which started this process has selected, if it can tell.
-std::optional<std::set<std::string>> selected_by_ctest(const fs::path& build_folder);
 
 /// Carries results from the fixture that runs all selected cases at once to the tests that report them.
 /// A result is handed over once, and only to a process of the same ctest, so none is ever stale.
