@@ -4,10 +4,12 @@ add_library(assay_runner STATIC ${sources})
 target_link_libraries(assay_runner PUBLIC assay_run assay_reports)
 target_precompile_headers(assay_runner REUSE_FROM assay_base)
 
-add_executable(assay main.cpp)
+file(GLOB command_line CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(assay main.cpp ${command_line})
 target_link_libraries(assay PRIVATE assay_runner)
-# CLI11 is slow to optimise, and runs for a millisecond.
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# CLI11 is slow to compile, and runs for a millisecond.
+target_precompile_headers(assay PRIVATE <CLI/CLI.hpp>)
+target_compile_options(assay PRIVATE -O0)
 
 if(BUILD_TESTING)
   find_package(GTest REQUIRED)

@@ -30,6 +30,13 @@ struct Options {
   bool no_cache = false;
   bool no_batch = false;
   bool coverage = false;
+  bool stress = false;
+  bool last_failed = false;
+  bool fail_fast = false;
+  bool resume = false;
+  std::string dask;       ///< a scheduler's address, or "local"
+  double fuzz_time = 60;  ///< in seconds
+  int fuzz_programs = 0;  ///< no limit if 0
   int jobs = 0;
   double timeout = 120;
   uint64_t seed = 0;

@@ -38,10 +38,32 @@ std::string rerun_command(const Options& options, const std::string& device, con
   for (const auto& table : options.expectations) words.insert(words.end(), {"--expectations", table});
   if (options.samples != Options().samples)
     words.insert(words.end(), {"--samples", std::to_string(options.samples)});
+  if (options.stress) words.emplace_back("--stress");
   if (options.seed != 0) words.insert(words.end(), {"--seed", std::to_string(options.seed)});
   if (options.timeout != Options().timeout)
     words.insert(words.end(), {"--timeout", fmt::format("{:g}", options.timeout)});
   return settings + shell_join(words);
+}
+
+}  // namespace
+
+Plan draft_plan(const Options& options, const std::string& device) {
+  Plan plan{.device = device,
+            .seed = options.seed,
+            .jobs = options.jobs > 0 ? options.jobs : default_jobs(),
+            .batch = !options.no_batch,
+            .timeout = Duration(options.timeout),
+            .builder = {.cache = cache_folder(options),
+                        .reuse_kernels = !options.no_cache,
+                        .timeout = Duration(options.timeout)},
+            .tables = table_files(options),
+            .command = options.command_line,
+            .shard = options.shard,
+            .wrapper = options.wrapper,
+            .coverage = options.coverage,
+            .stress = options.stress};
+  plan.rerun_command = std::bind_front(rerun_command, std::cref(options), plan.device);
+  return plan;
 }
 
 void choose_device(const Options& options, Host& host, Plan& plan) {
@@ -58,8 +80,6 @@ void choose_device(const Options& options, Host& host, Plan& plan) {
   plan.host_compiler = plan.toolchains[0];
 }
 
-}  // namespace
-
 StoredRun run_selection(const Options& options, Watcher& watcher,
                         const std::function<bool(const Test&)>& keep) {
   const auto start = Clock::now();
@@ -67,20 +87,7 @@ StoredRun run_selection(const Options& options, Watcher& watcher,
   catch_interrupts();
   // All that can be refused without PyTorch is refused before its import.
   const Selection selection(options);
-  Plan plan{.device = selection.device(),
-            .seed = options.seed,
-            .jobs = options.jobs > 0 ? options.jobs : default_jobs(),
-            .batch = !options.no_batch,
-            .timeout = Duration(options.timeout),
-            .builder = {.cache = cache_folder(options),
-                        .reuse_kernels = !options.no_cache,
-                        .timeout = Duration(options.timeout)},
-            .tables = table_files(options),
-            .command = options.command_line,
-            .shard = options.shard,
-            .wrapper = options.wrapper,
-            .coverage = options.coverage};
-  plan.rerun_command = std::bind_front(rerun_command, std::cref(options), plan.device);
+  Plan plan = draft_plan(options, selection.device());
   const Expectations expectations = Expectations::load(plan.tables);
   std::optional<Host> host(std::in_place);
   choose_device(options, *host, plan);

@@ -27,6 +27,7 @@ struct Plan {
   std::string shard;
   std::string wrapper = "python";
   bool coverage = false;
+  bool stress = false;
 
   /// The shell command that runs one test alone.
   std::function<std::string(const Test&, const Toolchain&)> rerun_command;

@@ -43,6 +43,7 @@ class Conductor {
     host_.call("assay.wrappers:choose", {{"name", plan_.wrapper}, {"scratch", scratch.path()}});
     if (plan_.coverage)
       coverage_ = Coverage::from_json(host_.call("assay.coverage:start", {}), "the host's list");
+    if (plan_.stress) host_.call("assay.stress:enable", {});
     if (plan_.resident) residents_.emplace(plan_, host_).start();
     info_.seed = plan_.seed;
     info_.command = plan_.command;

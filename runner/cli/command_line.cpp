@@ -1,0 +1,156 @@
+#include "runner/cli/command_line.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "harness/base/error.hpp"
+#include "harness/base/terminal.hpp"
+#include "harness/base/text.hpp"
+#include "runner/suites.hpp"
+
+namespace assay {
+namespace {
+
+/// Accepts the words in any letter case, and names the nearest for anything else.
+CLI::Validator one_of(const Words& words) {
+  const auto check = [words](std::string& value) {
+    const std::string word = replace_all(to_lower(trim(value)), "torch.", "");
+    if (std::ranges::find(words, word) != words.end()) {
+      value = word;
+      return std::string();
+    }
+    const std::string guess = nearest(word, words);
+    return fmt::format("unknown value '{}'{} Choose from {}.", value,
+                       guess.empty() ? "." : fmt::format("; did you mean {}?", guess),
+                       fmt::join(words, ", "));
+  };
+  return {check, ""};
+}
+
+}  // namespace
+
+CommandLine::CommandLine() {
+  app_.set_version_flag("--version", "assay " ASSAY_VERSION);
+  app_.require_subcommand(0, 1);
+  add_running_commands(*this);
+  add_reading_commands(*this);
+  add_hunting_commands(*this);
+  add_setup_commands(*this);
+  // Last, since commands would inherit the footer.
+  app_.footer(
+      "From a checkout, `./assay ctest [ARGS]` runs the cases and assay's own tests under CTest, "
+      "and `./assay bench [ARGS]` times assay against plain torch.compile.\n"
+      "Exit status: 0, all as expected; 1, something unexpected; 2, a wrong call, bad input or a broken "
+      "environment.");
+}
+
+int CommandLine::run(int argc, char** argv) {
+  options_.command_line.assign(argv, argv + argc);
+  options_.command_line[0] = "assay";
+  if (argc > 1 && argv[1][0] != '-') refuse_unknown_command(argv[1]);
+  try {
+    app_.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app_.exit(request);
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = app_.get_subcommands();
+    throw Error(error.what(),
+                fmt::format("See `assay {}--help`.", chosen.empty() ? "" : chosen[0]->get_name() + " "));
+  }
+  for (const auto& [command, action] : commands_) {
+    if (command->parsed()) return action(options_);
+  }
+  print(app_.help(), Style::plain, stderr);
+  return 2;
+}
+
+CLI::App* CommandLine::add(const char* name, Action action, const char* summary) {
+  return commands_.emplace_back(app_.add_subcommand(name, summary), action).first;
+}
+
+CLI::Option* CommandLine::add_arguments(CLI::App* command, const char* name, const char* help) {
+  return command->add_option(name, options_.arguments, help)->type_name("");
+}
+
+void CommandLine::add_cache(CLI::App* command) {
+  command->add_option("--cache-dir", options_.cache_dir, "Where kernels and precompiled headers are kept")
+      ->type_name("DIR");
+}
+
+void CommandLine::add_configuration(CLI::App* command) {
+  command->add_option("--device", options_.device, "cpu (the default), cuda or xpu")
+      ->transform(one_of(devices))
+      ->type_name("NAME");
+  add_list(command, "--dtype", options_.dtypes, "Only these dtypes")->transform(one_of(dtypes));
+  add_list(command, "--toolchain", options_.toolchains,
+           "Names from `assay toolchains`, or all (default: the compiler that Inductor picks)");
+}
+
+void CommandLine::add_out(CLI::App* command) {
+  command->add_option("--out", options_.out, "The run's folder (default: generated/ in the checkout)")
+      ->type_name("DIR");
+}
+
+void CommandLine::add_resources(CLI::App* command) {
+  command
+      ->add_option("-j,--jobs", options_.jobs, "Processes at a time (default: what cores and memory allow)")
+      ->check(CLI::Range(1, 1024).description(""))
+      ->type_name("N");
+  command
+      ->add_option("--timeout", options_.timeout,
+                   "For a test's codegen, and again for its run (default: 120)")
+      ->check(CLI::Range(0.01, 1e7).description(""))
+      ->type_name("SECONDS");
+}
+
+void CommandLine::add_seed(CLI::App* command, const char* help) {
+  command->add_option("--seed", options_.seed, help)
+      ->check(CLI::Range(0.0, 1e19).description(""))
+      ->type_name("N");
+}
+
+void CommandLine::add_selection(CLI::App* command) {
+  add_arguments(command, "PATH", "Case files and folders (default: the bundled cases)");
+  command->add_option("-k", options_.keywords, "Only tests that match, as in pytest: 'pool and not max'")
+      ->type_name("EXPR");
+  add_suites(command);
+  add_configuration(command);
+  command->add_option("--shard", options_.shard, "Only part K of N, counted from 1")->type_name("K/N");
+  add_cache(command);
+}
+
+void CommandLine::add_suites(CLI::App* command) {
+  add_list(command, "--suite", options_.suites, "The tests of these suites: opinfo, models")
+      ->transform(one_of(suite_names));
+}
+
+void CommandLine::add_tables(CLI::App* command) {
+  command
+      ->add_option("--expectations", options_.expectations,
+                   "A table, a folder of tables, or none; repeat it for overlays (default: the bundled ones)")
+      ->allow_extra_args(false)
+      ->type_name("FILE");
+}
+
+void CommandLine::add_wrapper(CLI::App* command) {
+  command->add_option("--wrapper", options_.wrapper, "python (the default), cpp or aoti")
+      ->transform(one_of(wrappers))
+      ->type_name("NAME");
+}
+
+void CommandLine::refuse_unknown_command(const std::string& word) const {
+  Words names;
+  for (const auto& [command, action] : commands_) names.push_back(command->get_name());
+  if (std::ranges::find(names, word) != names.end()) return;
+  const std::string guess = nearest(word, names);
+  throw Error(fmt::format("unknown command '{}'", word),
+              guess.empty() ? "See `assay --help`." : fmt::format("Did you mean `assay {}`?", guess));
+}
+
+CLI::Option* add_list(CLI::App* command, const char* name, Words& list, const char* help) {
+  return command->add_option(name, list, help)->delimiter(',')->allow_extra_args(false)->type_name("LIST");
+}
+
+}  // namespace assay
