@@ -39,6 +39,7 @@ if(ASSAY_BUILD_CORE)
   assay_library(harness/compile USES toolchain)
   assay_library(harness/collect USES model)
   assay_library(harness/run USES check table compile collect)
+  assay_library(harness/hunt USES run)
   # Each foreign toolchain builds the driver for itself, as a run starts. This is for editors and linters.
   add_executable(assay-driver EXCLUDE_FROM_ALL harness/driver/main.cpp)
   add_subdirectory(reports)

@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(assay_runner STATIC ${sources})
-target_link_libraries(assay_runner PUBLIC assay_run assay_reports)
+target_link_libraries(assay_runner PUBLIC assay_hunt assay_reports)
 target_precompile_headers(assay_runner REUSE_FROM assay_base)
 
 file(GLOB command_line CONFIGURE_DEPENDS cli/*.cpp)

@@ -12,7 +12,7 @@ using Words = std::vector<std::string>;
 inline const Words devices{"cpu", "cuda", "xpu"};
 inline const Words compilers{"gcc", "clang", "msvc", "triton"};
 inline const Words vector_isas{"scalar", "avx2", "avx512", "amx", "neon", "sve", "vsx", "zvector"};
-inline const Words platforms{"linux", "windows", "aarch64", "rocm", "asan", "ubsan", "tsan"};
+inline const Words platforms{"linux", "windows", "aarch64", "rocm", "asan", "ubsan", "tsan", "stress"};
 inline const Words wrappers{"python", "cpp", "aoti"};
 inline const Words dtypes{
     "bool",        "uint8",           "uint16",        "uint32",     "uint64",        "int8",

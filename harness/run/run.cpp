@@ -112,6 +112,8 @@ class Conductor {
   }
 
   Result blank_result(const Test& test, const Toolchain& toolchain) const {
+    std::vector<std::string> platforms = toolchain.platforms;
+    if (plan_.stress) platforms.emplace_back("stress");
     return {.case_name = test.case_name,
             .configuration = {.device = plan_.device,
                               .dtype = test.dtype,
@@ -119,7 +121,7 @@ class Conductor {
                               .compiler = toolchain.family,
                               .compiler_version = toolchain.version,
                               .isa = toolchain.isa.empty() ? info_.isa : toolchain.isa,
-                              .platforms = toolchain.platforms,
+                              .platforms = platforms,
                               .wrapper = plan_.wrapper,
                               .torch = info_.torch},
             .marked_xfail = test.marked_xfail,

@@ -18,5 +18,7 @@ int export_command(const Options& options);
 int diff_command(const Options& options);
 int report_command(const Options& options);
 int coverage_command(const Options& options);
+int fuzz_command(const Options& options);
+int reduce_command(const Options& options);
 
 }  // namespace assay
