@@ -8,7 +8,10 @@ namespace assay {
 
 int exit_status_of(const std::function<int()>& command) {
   try {
-    return command();
+    const int status = command();
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      throw Error("cannot write all of the output", "Free some space, or send it elsewhere.");
+    return status;
   } catch (const Interrupted&) {
     return interrupted_status;
   } catch (const Error& error) {

@@ -14,6 +14,7 @@
 #include "harness/base/error.hpp"
 #include "harness/base/interrupt.hpp"
 #include "harness/base/text.hpp"
+#include "harness/base/warden.hpp"
 
 namespace assay {
 namespace {
@@ -37,7 +38,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
 }
 
 std::vector<std::string> environment_for(const Command& command) {
-  std::vector<std::string> entries;
+  std::vector<std::string> entries{warden_mark()};
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
     if (!command.environment.contains(text.substr(0, text.find('=')))) entries.push_back(text);
@@ -178,7 +179,10 @@ std::string environment_value(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-StrayCatcher::StrayCatcher() { ::prctl(PR_SET_CHILD_SUBREAPER, 1); }
+StrayCatcher::StrayCatcher() {
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  post_warden();
+}
 
 StrayCatcher::~StrayCatcher() {
   // Each one that is killed hands its own children over to us.

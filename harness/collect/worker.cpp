@@ -1,20 +1,44 @@
 #include "harness/collect/worker.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 #include <sys/socket.h>
 
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 
 #include "harness/base/error.hpp"
 #include "harness/base/interrupt.hpp"
+#include "harness/base/machine.hpp"
 
 namespace assay {
 namespace {
 
 constexpr size_t most_output = 64 * mebibyte;
 constexpr Duration time_to_fork{120};
+constexpr Duration between_memory_checks{0.1};
+
+/// A worker past it is killed, before the machine starts to swap or the system picks a victim.
+size_t most_memory() {
+  static const size_t bytes = [] {
+    const std::string given = environment_value("ASSAY_MEMORY_LIMIT");
+    if (given.empty()) return std::max(usable_memory() / 10 * 9, 2048 * mebibyte);
+    if (size_t count = 0; RE2::FullMatch(given, R"(([1-9]\d{0,8}))", &count)) return count * mebibyte;
+    throw Error(fmt::format("ASSAY_MEMORY_LIMIT is '{}'", given), "Give a number of MiB, such as 8192.");
+  }();
+  return bytes;
+}
+
+/// What is resident, less the files that it has mapped.
+size_t memory_of(pid_t process) {
+  size_t total = 0;
+  size_t resident = 0;
+  size_t mapped = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", process)) >> total >> resident >> mapped;
+  return (resident - std::min(mapped, resident)) * ::getpagesize();
+}
 
 }  // namespace
 
@@ -91,9 +115,16 @@ std::string Worker::take_output() {
 std::variant<std::string, Death> Worker::next_line(Clock::time_point deadline) {
   while (unread_.find('\n') == std::string::npos) {
     if (pid_ == 0) return Death{.cause = "has ended"};
-    if (!wait_for_input({socket_.get(), output_.descriptor()}, deadline)) {
+    if (Clock::now() >= deadline) {
       end();
       return Death{.timed_out = true, .cause = "ran out of time"};
+    }
+    wait_for_input({socket_.get(), output_.descriptor()},
+                   std::min(deadline, deadline_after(between_memory_checks)));
+    if (parent_ != nullptr && memory_of(pid_) > most_memory()) {
+      end();
+      return Death{.cause = fmt::format("took more than {} MiB of memory (ASSAY_MEMORY_LIMIT)",
+                                        most_memory() / mebibyte)};
     }
     output_.read();
     if (output_.size() > most_output) {

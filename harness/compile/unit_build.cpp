@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <csignal>
 #include <mutex>
 
 #include "harness/base/error.hpp"
@@ -27,11 +28,19 @@ Kind classify(const Completed& compiler) {
   return RE2::PartialMatch(compiler.output, from_linker) ? Kind::link_error : Kind::compile_error;
 }
 
+/// From outside, or for lack of memory. gcc and clang say so of the programs that they start.
+bool was_killed(const Completed& compiler) {
+  static const RE2 helper("Killed signal terminated program|unable to execute command: Killed|with signal 9");
+  return !compiler.timed_out &&
+         (WTERMSIG(compiler.status) == SIGKILL || RE2::PartialMatch(compiler.output, helper));
+}
+
 /// Runs a compiler, and records in `built` how it failed, if it did.
 bool run_compiler(Command command, const fs::path& folder, Duration limit, Built& built) {
   command.folder = folder;
   command.environment["TMPDIR"] = folder;  // So that a killed compiler leaves nothing behind.
-  const Completed compiler = run_program(command, limit);
+  Completed compiler = run_program(command, limit);
+  if (was_killed(compiler)) compiler = run_program(command, limit);
   built.cpu_seconds += compiler.cpu_seconds;
   if (compiler.succeeded()) return true;
   built.failure = classify(compiler);

@@ -1,6 +1,7 @@
 """Helpers for the tests that run cases."""
 
 import json
+import time
 from pathlib import Path
 
 CASES = Path(__file__).parent.parent / "data" / "cases"
@@ -55,3 +56,10 @@ def is_alive(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     except OSError:
         return False
+
+
+def wait_until(condition, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)

@@ -3,10 +3,9 @@ import os
 import shutil
 import signal
 import subprocess
-import time
 
 import pytest
-from runs import CASES, SIMPLE, Run, is_alive, read_results
+from runs import CASES, SIMPLE, Run, is_alive, read_results, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -92,13 +91,6 @@ def waiting(n, dtype):
 
 case(waiting, name="waits")(abs)
 """
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 300
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 @pytest.mark.parametrize(("number", "state"), [(signal.SIGINT, "interrupted"), (signal.SIGKILL, "running")])
