@@ -45,8 +45,9 @@ install_pytorch() {
         python=3.13 "pytorch=$torch_version=cpu*" numpy setuptools pip
     python=$prefix/bin/python
     # PyTorch's test utilities import it, and only PyPI has it. The bundled cases run without it.
-    [[ -f $prefix/expecttest.log ]] ||
-        (once "$prefix/expecttest" expecttest "Going on without it." "$python" -m pip install expecttest) || true
+    [[ -f $prefix/expecttest.failed ]] ||
+        (once "$prefix/expecttest" expecttest "Going on without it." "$python" -m pip install expecttest) ||
+        : >"$prefix/expecttest.failed"
 }
 
 need_test_tools() {

@@ -1,17 +1,21 @@
 import os
+import shutil
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
+from runs import wait_until
 
 ROOT = Path(__file__).parent.parent.parent
 
 
-def bash(script, tmp_path, **environment):
+def bash(script, tmp_path, start=subprocess.run, before=(), **environment):
     """Runs a script that has the launcher's functions."""
-    words = ["bash", "-euc", f'root=$1; source "$root/runner/setup/common.sh"; {script}', "bash", ROOT]
+    words = [*before, "bash", "-euc", f'root=$1; source "$root/runner/setup/common.sh"; {script}', "bash", ROOT]
     variables = {"PATH": os.environ["PATH"], "ASSAY_HOME": str(tmp_path), **environment}
-    return subprocess.run(words, capture_output=True, text=True, env=variables, cwd=tmp_path)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return start(words, **pipes, text=True, env=variables, cwd=tmp_path, start_new_session=True)
 
 
 @pytest.mark.parametrize(
@@ -36,3 +40,43 @@ def test_a_set_up_that_failed_starts_over(tmp_path):
     assert (failed.returncode, "the cause" in failed.stderr, "the mend" in failed.stderr) == (2, True, True)
     (tmp_path / "mended").touch()
     assert bash(step, tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_set_up_that_waits_takes_over_from_one_that_is_interrupted(tmp_path, number):
+    first = 'once "$home/thing" thing mend sh -c "mkdir thing && touch thing/half && sleep 600"'
+    second = 'once "$home/thing" thing mend sh -c "mkdir thing && touch thing/whole"'
+    with bash(first, tmp_path, subprocess.Popen) as interrupted:
+        wait_until((tmp_path / "thing/half").exists)
+        with bash(second, tmp_path, subprocess.Popen) as waiting:
+            os.killpg(interrupted.pid, number)
+            assert waiting.wait(timeout=300) == 0
+    assert sorted(path.name for path in (tmp_path / "thing").iterdir()) == [".assay-recipe", "whole"]
+
+
+def test_a_build_that_was_interrupted_is_not_taken_for_done(tmp_path):
+    (tmp_path / "cmake").write_text(
+        '#!/bin/sh\n[ "$1" = --build ] || exec mkdir -p "$4"\necho build >> log\n[ -e mended ] || kill -9 0\n'
+    )
+    (tmp_path / "cmake").chmod(0o755)
+    build = """installer=conda cmake=./cmake options=() sources=(cmake); source "$root/runner/setup/build.sh"
+        build "$home/core" assay what mend"""
+    assert bash(build, tmp_path).returncode == -signal.SIGKILL
+    (tmp_path / "mended").touch()
+    assert bash(f"({build}) & ({build}); wait; {build}", tmp_path).returncode == 0
+    assert (tmp_path / "log").read_text() == "build\n" * 2
+
+
+def test_a_user_who_is_not_root_is_told_what_to_install(tmp_path):
+    as_user = [shutil.which("unshare"), "--user"] if os.geteuid() == 0 else []
+    if subprocess.run([*as_user, "true"]).returncode != 0:
+        pytest.skip("this system has no user namespaces")
+    (programs := tmp_path / "bin").mkdir()
+    (programs / "bash").symlink_to(shutil.which("bash"))
+    (programs / "apt-get").symlink_to(shutil.which("false"))
+    script = 'source "$root/runner/setup/$(pick_installer).sh"; need_build_tools'
+    process = bash(script, tmp_path, before=as_user, PATH=str(programs))
+    assert process.returncode == 2
+    (advice,) = [line.split() for line in process.stderr.splitlines() if "sudo apt-get install" in line]
+    assert {"g++", "cmake", "ninja-build"} <= set(advice)
+    assert "micromamba" in process.stderr
