@@ -1,16 +1,36 @@
 # assay_add_cases(NAME CASES path... [EXPECTATIONS table...] [OUT folder])
-# Registers each case as the ctest test test_CASE_dynamic_shapes_DEVICE.
+# Registers each case as the ctest test test_CASE_dynamic_shapes_DEVICE. See docs/installing.md.
 function(assay_add_cases name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" OUT "CASES;EXPECTATIONS")
+  if(NOT arg_CASES OR arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "Usage: assay_add_cases(NAME CASES path... [EXPECTATIONS table...] [OUT folder])")
+  endif()
   set(suite "${CMAKE_CURRENT_BINARY_DIR}/${name}")
   if(NOT arg_OUT)
     set(arg_OUT "${suite}/generated")
   endif()
-  file(WRITE "${suite}/suite.json" "{\"cases\": \"${arg_CASES}\", \"expectations\": \"${arg_EXPECTATIONS}\", "
-                                   "\"out\": \"${arg_OUT}\", \"build\": \"${CMAKE_BINARY_DIR}\"}\n")
+  _assay_json_paths(cases "${CMAKE_CURRENT_SOURCE_DIR}" "${arg_CASES}")
+  _assay_json_paths(tables "${CMAKE_CURRENT_SOURCE_DIR}" "${arg_EXPECTATIONS}")
+  _assay_json_paths(out "${CMAKE_CURRENT_BINARY_DIR}" "${arg_OUT}")
+  _assay_json_paths(build "${CMAKE_BINARY_DIR}" .)
+  file(WRITE "${suite}/suite.json"
+       "{\"cases\": ${cases}, \"expectations\": ${tables}, \"out\": ${out}, \"build\": ${build}}\n")
   file(GENERATE OUTPUT "${suite}/include.cmake" CONTENT
        "set(assay_bridge [==[$<TARGET_FILE:assay-ctest>]==])
 set(assay_suite [==[${suite}]==])
 include([==[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../runner/ctest/discover.cmake]==])\n")
   set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${suite}/include.cmake")
+endfunction()
+
+# Sets `result` to one JSON string of the absolute paths, with semicolons between them.
+function(_assay_json_paths result base paths)
+  set(absolute "")
+  foreach(path IN LISTS paths)
+    if(NOT path STREQUAL "none")
+      get_filename_component(path "${path}" ABSOLUTE BASE_DIR "${base}")
+    endif()
+    list(APPEND absolute "${path}")
+  endforeach()
+  string(REGEX REPLACE "[\"\\]" "\\\\\\0" escaped "${absolute}")
+  set(${result} "\"${escaped}\"" PARENT_SCOPE)
 endfunction()

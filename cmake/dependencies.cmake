@@ -1,7 +1,24 @@
 # Finds the libraries, and gathers them in the target assay_dependencies.
 
+set(vendor "${PROJECT_SOURCE_DIR}/vendor")
+if(ASSAY_FETCH_LIBRARIES AND NOT EXISTS "${vendor}/CONTENTS")
+  set(vendor "${PROJECT_BINARY_DIR}/vendor")
+  foreach(header fmt/format.h re2/re2.h nlohmann/json.hpp CLI/CLI.hpp toml++/toml.h xxhash.h gtest/gtest.h)
+    unset(found)
+    find_path(found "${header}" NO_CACHE)
+    if(NOT found AND NOT EXISTS "${vendor}/CONTENTS")
+      execute_process(COMMAND bash "${PROJECT_SOURCE_DIR}/runner/setup/libraries.sh" "${vendor}"
+                      RESULT_VARIABLE failed)
+      if(failed)
+        message(FATAL_ERROR "${header} is missing, and could not be fetched. On Debian or Ubuntu, install "
+                "libfmt-dev libre2-dev nlohmann-json3-dev libcli11-dev libtomlplusplus-dev libxxhash-dev libgtest-dev")
+      endif()
+    endif()
+  endforeach()
+endif()
+
 # `./assay vendor` leaves a prefix for each library. They are searched last, so they only fill gaps.
-file(GLOB vendored "${PROJECT_SOURCE_DIR}/vendor/*/include")
+file(GLOB vendored "${vendor}/*/include")
 list(TRANSFORM vendored REPLACE "/include$" "")
 list(APPEND CMAKE_SYSTEM_PREFIX_PATH ${vendored})
 if(vendored AND NOT CMAKE_LIBRARY_ARCHITECTURE)
@@ -9,8 +26,8 @@ if(vendored AND NOT CMAKE_LIBRARY_ARCHITECTURE)
 endif()
 # A system may have GoogleTest and lack GoogleMock, and the two must be of one version.
 find_path(GMOCK_INCLUDE_DIR gmock/gmock.h)
-if(GMOCK_INCLUDE_DIR STREQUAL "${PROJECT_SOURCE_DIR}/vendor/gtest/include")
-  list(PREPEND CMAKE_PREFIX_PATH "${PROJECT_SOURCE_DIR}/vendor/gtest")
+if(GMOCK_INCLUDE_DIR STREQUAL "${vendor}/gtest/include")
+  list(PREPEND CMAKE_PREFIX_PATH "${vendor}/gtest")
 endif()
 
 find_package(fmt REQUIRED)

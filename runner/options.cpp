@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/base/installation.hpp"
 #include "harness/base/places.hpp"
 #include "harness/base/terminal.hpp"
 
@@ -22,7 +23,10 @@ std::vector<fs::path> tables_in(const fs::path& folder) {
 }  // namespace
 
 std::vector<fs::path> table_files(const Options& options) {
-  if (options.expectations.empty()) return tables_in(project_folder() / "expectations");
+  if (options.expectations.empty()) {
+    const fs::path own = working_folder() / "expectations";
+    return tables_in(fs::is_directory(own) ? own : project_folder() / "expectations");
+  }
   std::vector<fs::path> files;
   for (const std::string& name : options.expectations) {
     if (name == "none") continue;

@@ -1,5 +1,9 @@
 #include "runner/table_changes.hpp"
 
+#include <fmt/format.h>
+
+#include "harness/base/error.hpp"
+#include "harness/base/installation.hpp"
 #include "harness/base/line_diff.hpp"
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
@@ -12,6 +16,10 @@ bool apply_changes(const std::vector<TableChange>& changes, bool dry_run) {
     const bool exists = fs::exists(path);
     if (exists && before == after) continue;
     any = true;
+    if (!dry_run && is_in_installation(path)) {
+      throw Error(fmt::format("{} belongs to assay's installation, which is never written to", path.string()),
+                  "Copy the table, and name the copy with --expectations.");
+    }
     // First, so that a pager that is closed early cannot keep the file from being written.
     if (!dry_run) replace_file(path, after);
     const auto hunks = diff_lines(exists ? without_bom(before) : "", without_bom(after));

@@ -12,12 +12,18 @@
 namespace assay {
 namespace {
 
+/// What a run emitted, or a virtual environment.
+bool holds_no_cases(const fs::path& folder) {
+  std::error_code ignored;
+  return fs::exists(folder / ".assay", ignored) || fs::exists(folder / "pyvenv.cfg", ignored);
+}
+
 std::vector<fs::path> files_below(const fs::path& folder) {
   std::vector<fs::path> files;
   for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::recursive_directory_iterator();
        ++entry) {
     const std::string name = entry->path().filename().string();
-    if (name.starts_with('_') || name.starts_with('.')) {
+    if (name.starts_with('_') || name.starts_with('.') || holds_no_cases(entry->path())) {
       entry.disable_recursion_pending();
     } else if (to_lower(name).ends_with(".py") && entry->is_regular_file()) {
       files.push_back(entry->path());

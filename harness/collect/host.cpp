@@ -2,10 +2,33 @@
 
 #include <fmt/format.h>
 
+#include "harness/base/installation.hpp"
 #include "harness/base/places.hpp"
 #include "harness/base/text.hpp"
 
 namespace assay {
+namespace {
+
+void refuse_launchers_variables() {
+  for (const char* variable : {"ASSAY_PYTHON", "ASSAY_TORCH"}) {
+    if (environment_value(variable).empty()) continue;
+    throw Error(
+        fmt::format("{} is set, but an installed assay tests the PyTorch of its own Python", variable),
+        "Unset it. For another PyTorch, install assay beside that one, or use a checkout's ./assay.");
+  }
+}
+
+/// Only the Python that a wheel was installed for knows where pip put the package.
+fs::path folder_from_wheel() {
+  const Completed host = run_program({{Host::program(), "--package-folder"}}, Duration(600));
+  const auto lines = split_lines(host.output);
+  if (host.succeeded() && !lines.empty()) return lines.back();
+  throw Error(
+      fmt::format("{} {}: {}", Host::program().string(), describe_status(host.status), trim(host.output)),
+      "Install assay again.");
+}
+
+}  // namespace
 
 Json Host::call(const std::string& function, const Json& arguments) {
   auto reply = worker().call(function, arguments, Duration(1800));
@@ -30,7 +53,8 @@ fs::path Host::program() {
       named.empty() ? fs::canonical("/proc/self/exe").parent_path() / "assay-host" : fs::path(named);
   if (!fs::exists(path)) {
     throw Error(fmt::format("the Python host {} is missing", path.string()),
-                "Start assay through ./assay, or build the target assay-host.");
+                is_installed() ? "Install assay again."
+                               : "Start assay through ./assay, or build the target assay-host.");
   }
   return path;
 }
@@ -38,12 +62,20 @@ fs::path Host::program() {
 Worker& Host::worker() {
   if (!worker_) {
     // Sets iterate in one order on every run, and so Inductor emits the same code.
-    const Command command{.words = {program(), python_folder()}, .environment = {{"PYTHONHASHSEED", "0"}}};
+    Command command{.words = {program(), python_folder()}, .environment = {{"PYTHONHASHSEED", "0"}}};
+    if (is_installed()) {
+      refuse_launchers_variables();
+      command.environment["PYTHONDONTWRITEBYTECODE"] = "1";
+    }
     worker_ = std::make_unique<Worker>(command);
   }
   return *worker_;
 }
 
-fs::path python_folder() { return project_folder() / "harness" / "python"; }
+fs::path python_folder() {
+  static const fs::path bundled = project_folder() / "harness" / "python";
+  static const fs::path folder = fs::exists(bundled) || !is_installed() ? bundled : folder_from_wheel();
+  return folder;
+}
 
 }  // namespace assay

@@ -6,8 +6,10 @@
 #include <algorithm>
 
 #include "harness/base/error.hpp"
+#include "harness/base/installation.hpp"
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
+#include "runner/cli/default_options.hpp"
 #include "runner/suites.hpp"
 
 namespace assay {
@@ -32,6 +34,7 @@ CLI::Validator one_of(const Words& words) {
 }  // namespace
 
 CommandLine::CommandLine() {
+  options_.out = working_folder() / "generated";
   app_.set_version_flag("--version", "assay " ASSAY_VERSION);
   app_.require_subcommand(0, 1);
   add_running_commands(*this);
@@ -60,7 +63,9 @@ int CommandLine::run(int argc, char** argv) {
                 fmt::format("See `assay {}--help`.", chosen.empty() ? "" : chosen[0]->get_name() + " "));
   }
   for (const auto& [command, action] : commands_) {
-    if (command->parsed()) return action(options_);
+    if (!command->parsed()) continue;
+    apply_defaults(Defaults::load(), app_, *command);
+    return action(options_);
   }
   print(app_.help(), Style::plain, stderr);
   return 2;
@@ -80,16 +85,21 @@ void CommandLine::add_cache(CLI::App* command) {
 }
 
 void CommandLine::add_configuration(CLI::App* command) {
+  add_device(command);
+  add_list(command, "--dtype", options_.dtypes, "Only these dtypes")->transform(one_of(dtypes));
+  add_toolchains(command);
+}
+
+void CommandLine::add_device(CLI::App* command) {
   command->add_option("--device", options_.device, "cpu (the default), cuda or xpu")
       ->transform(one_of(devices))
       ->type_name("NAME");
-  add_list(command, "--dtype", options_.dtypes, "Only these dtypes")->transform(one_of(dtypes));
-  add_list(command, "--toolchain", options_.toolchains,
-           "Names from `assay toolchains`, or all (default: the compiler that Inductor picks)");
 }
 
 void CommandLine::add_out(CLI::App* command) {
-  command->add_option("--out", options_.out, "The run's folder (default: generated/ in the checkout)")
+  command
+      ->add_option("--out", options_.out,
+                   "The run's folder (default: generated/ in the checkout, or once installed here)")
       ->type_name("DIR");
 }
 
@@ -132,6 +142,11 @@ void CommandLine::add_tables(CLI::App* command) {
                    "A table, a folder of tables, or none; repeat it for overlays (default: the bundled ones)")
       ->allow_extra_args(false)
       ->type_name("FILE");
+}
+
+void CommandLine::add_toolchains(CLI::App* command) {
+  add_list(command, "--toolchain", options_.toolchains,
+           "Names from `assay toolchains`, or all (default: the compiler that Inductor picks)");
 }
 
 void CommandLine::add_wrapper(CLI::App* command) {

@@ -22,12 +22,14 @@ class CommandLine {
   CLI::Option* add_arguments(CLI::App* command, const char* name, const char* help);
   void add_cache(CLI::App* command);
   void add_configuration(CLI::App* command);
+  void add_device(CLI::App* command);
   void add_out(CLI::App* command);
   void add_resources(CLI::App* command);
   void add_seed(CLI::App* command, const char* help);
   void add_selection(CLI::App* command);
   void add_suites(CLI::App* command);
   void add_tables(CLI::App* command);
+  void add_toolchains(CLI::App* command);
   void add_wrapper(CLI::App* command);
 
  private:

@@ -9,6 +9,8 @@ int run_command(const Options& options);
 int list_command(const Options& options);
 int toolchains_command(const Options& options);
 int setup_command(const Options& options);
+int init_command(const Options& options);
+int doctor_command(const Options& options);
 int show_command(const Options& options);
 int check_command(const Options& options);
 int update_command(const Options& options);

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "harness/base/error.hpp"
+#include "harness/base/installation.hpp"
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
 #include "harness/table/draft.hpp"
@@ -13,10 +16,16 @@
 namespace assay {
 namespace {
 
+/// Those of assay.toml do not count: they give way to the tables that a run was judged by.
+bool names_tables(const Options& options) {
+  return std::ranges::any_of(options.command_line,
+                             [](const std::string& word) { return word.starts_with("--expectations"); });
+}
+
 std::vector<fs::path> tables_to_update(const Options& options, const std::vector<StoredRun>& runs) {
   const Words* named = nullptr;
   for (const StoredRun& run : runs) {
-    if (!options.expectations.empty() || run.info.tables.empty()) continue;
+    if (names_tables(options) || run.info.tables.empty()) continue;
     if (named != nullptr && *named != run.info.tables) {
       throw Error("these runs were judged by different tables",
                   "Name the one to update with --expectations.");
@@ -30,6 +39,19 @@ std::vector<fs::path> tables_to_update(const Options& options, const std::vector
   if (files.empty())
     throw Error("`--expectations none` leaves no table to update", "Name a file; it need not exist.");
   return files;
+}
+
+/// Puts a copy in expectations/ in the place of each installed table. Later runs here are judged by those.
+void copy_installed(std::vector<fs::path>& files, bool dry_run) {
+  for (fs::path& file : files) {
+    if (!is_in_installation(file)) continue;
+    const fs::path copy = working_folder() / "expectations" / file.filename();
+    if (!fs::exists(copy) && !dry_run && !is_in_installation(copy)) {
+      replace_file(copy, read_file(file));
+      print_line(fmt::format("Copied the bundled table to {}.", display_path(copy)));
+    }
+    if (fs::exists(copy)) file = copy;
+  }
 }
 
 Expectations load_or_begin(const std::vector<fs::path>& files) {
@@ -64,7 +86,9 @@ void call_out(const Update& update) {
 
 int update_command(const Options& options) {
   const std::vector<StoredRun> runs = open_runs(options);
-  const Expectations expectations = load_or_begin(tables_to_update(options, runs));
+  std::vector<fs::path> files = tables_to_update(options, runs);
+  copy_installed(files, options.dry_run);
+  const Expectations expectations = load_or_begin(files);
   const Update update = update_tables(expectations, runs);
   const bool changed = apply_changes(update.changes, options.dry_run);
   call_out(update);

@@ -49,6 +49,24 @@ fetch_all() {
     done
 }
 
+# fetch_libraries SOURCE FOLDER STAGING: an empty SOURCE picks one. The old folder stays until the new one is whole.
+fetch_libraries() {
+    local origin=$1 folder=$2 staging=$3
+    if have micromamba || have mamba || have conda; then
+        origin=${origin:-conda}
+    elif [[ $origin == conda ]] || ! have apt-get; then
+        die "none of micromamba, mamba and conda is on PATH" "Put one there, or run this on Debian 12."
+    fi
+    origin=${origin:-debian}
+    rm -rf -- "$staging"
+    mkdir -p -- "$staging" || die "cannot write to $root" "Run this in a checkout of your own."
+    say "fetching the libraries from $origin"
+    logged "$staging.log" "Check the network (for debian, run apt-get update), or try the other source." \
+        fetch_all "$origin" "$staging"
+    rm -rf -- "$folder"
+    mv -- "$staging" "$folder"
+}
+
 fill_vendor() {
     local origin=${1:-} folder=$root/vendor
     local usage="Usage: ./assay vendor [conda|debian]. It fills vendor/ for an offline machine: see docs/gpu.md."
@@ -57,22 +75,7 @@ fill_vendor() {
         return
     fi
     (($# <= 1)) && [[ $origin =~ ^(conda|debian|)$ ]] || die "unknown source '$*'" "$usage"
-    if have micromamba || have mamba || have conda; then
-        origin=${origin:-conda}
-    elif [[ $origin == conda ]] || ! have apt-get; then
-        die "none of micromamba, mamba and conda is on PATH" "Put one there, or run this on Debian 12."
-    fi
-    origin=${origin:-debian}
     [[ ! -e $folder ]] || is_vendored || die "$folder was not made by assay" "Move it away."
-
-    # The old folder stays until the new one is whole.
-    local staging=$root/.build/vendor
-    rm -rf -- "$staging"
-    mkdir -p -- "$staging" || die "cannot write to $root" "Run this in a checkout of your own."
-    say "fetching the libraries from $origin"
-    logged "$staging.log" "Check the network (for debian, run apt-get update), or try the other source." \
-        fetch_all "$origin" "$staging"
-    rm -rf -- "$folder"
-    mv -- "$staging" "$folder"
+    fetch_libraries "$origin" "$folder" "$root/.build/vendor"
     say "$folder holds $(du -sh -- "$folder" | cut -f1) for $(uname -m): copy the checkout with it"
 }

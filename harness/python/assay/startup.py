@@ -11,6 +11,10 @@ from typing import Any
 from assay.errors import UserError, summarise
 
 
+def describe_python() -> str:
+    return f"{platform.python_version()} ({sys.executable})"
+
+
 def import_pytorch(device: str, scratch: str) -> dict[str, str]:
     """`scratch` is where Inductor may write."""
     gc.disable()
