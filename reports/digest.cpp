@@ -98,7 +98,8 @@ std::string gap_in(const StoredRun& run) {
                                 : count_of(found, "result");
   if (run.info.state == "interrupted") return fmt::format("was interrupted, and has {}.", share);
   if (run.info.state == "running") return fmt::format("was killed or is still going, and has {}.", share);
-  if (run.info.planned > found) return fmt::format("is partial: it has {}.", share);
+  if (run.info.state == "partial" || run.info.planned > found)
+    return fmt::format("is partial: it has {}.", share);
   if (!run.warnings.empty()) return fmt::format("is partial: {}.", fmt::join(run.warnings, "; "));
   return "";
 }

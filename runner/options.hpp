@@ -24,9 +24,11 @@ struct Options {
   int samples = 2;                  ///< of each operator of the opinfo suite
   std::string wrapper = "python";
   std::string shard;
+  fs::path only;  ///< a file that lists the tests to keep
   std::vector<std::string> expectations;
   fs::path out = project_folder() / "generated";
   fs::path cache_dir;
+  uint64_t cache_limit = 8192 * mebibyte;
   bool no_cache = false;
   bool no_batch = false;
   bool coverage = false;

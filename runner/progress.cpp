@@ -30,6 +30,13 @@ void Progress::on_start(const RunInfo& info) {
   on_progress(0);
 }
 
+void Progress::on_resume(std::span<const Result> kept) {
+  finished_ = kept.size();
+  unexpected_ = std::ranges::count(kept, false, &Result::expected);
+  on_status(fmt::format("resuming with {} kept", count_of(kept.size(), "result")));
+  on_progress(0);
+}
+
 void Progress::on_progress(double done) {
   if (!live_) return;
   std::string text = fmt::format(" {}/{}", finished_, planned_);

@@ -14,6 +14,7 @@ class Progress : public Watcher {
 
   void on_status(const std::string& text) override;
   void on_start(const RunInfo& info) override;
+  void on_resume(std::span<const Result> kept) override;
   void on_progress(double done) override;
   void on_result(const Result& result) override;
 

@@ -4,10 +4,14 @@
 
 #include <algorithm>
 
+#include "harness/base/hash.hpp"
 #include "harness/base/interrupt.hpp"
 #include "harness/base/machine.hpp"
 #include "harness/base/text.hpp"
+#include "harness/run/history.hpp"
+#include "harness/run/resumption.hpp"
 #include "harness/toolchain/discovery.hpp"
+#include "runner/cluster.hpp"
 #include "runner/selection.hpp"
 #include "runner/suites.hpp"
 
@@ -45,6 +49,57 @@ std::string rerun_command(const Options& options, const std::string& device, con
   return settings + shell_join(words);
 }
 
+History recall(const Options& options) {
+  History history = History::load(options.out);
+  // A run that is resumed picks and orders its tests as it did at first.
+  if (options.resume && fs::exists(options.out / "results.jsonl")) return history;
+  try {
+    history.add(load_run(options.out));
+  } catch (const Error&) {
+    if (options.last_failed) throw;
+  }
+  return history;
+}
+
+[[noreturn]] void refuse_without_failures(const Options& options) {
+  throw Error(fmt::format("--last-failed selects no test: none of these failed when it last ran in {}",
+                          display_path(options.out)),
+              "Leave --last-failed out, or name the folder of that run with --out.");
+}
+
+/// With no path given, the files are those that hold the failures.
+Options aimed_at_failures(Options options, const History& history) {
+  const std::vector<fs::path> files = history.files_with_failures(device_of(options));
+  if (files.empty()) refuse_without_failures(options);
+  if (!options.arguments.empty() || !options.suites.empty() || !options.models.empty()) return options;
+  for (const fs::path& file : files) {
+    if (!fs::exists(file)) continue;
+    const auto words = arguments_for_file_of({.file = file});
+    if (words.size() == 1) options.arguments.push_back(file);
+    if (words[0] == "--suite") options.suites.push_back(words[1]);
+  }
+  return options;
+}
+
+void take_tests(Picked picked, const History& history, const Options& options, Plan& plan) {
+  plan.tests = std::move(picked.tests);
+  plan.selection = picked.digest;
+  plan.selected = picked.total;
+  if (options.last_failed) {
+    std::erase_if(plan.tests, [&](const Test& test) {
+      return !test.load_failure && !history.has_failed(test, plan.device);
+    });
+    if (plan.tests.empty()) refuse_without_failures(options);
+  }
+  plan.urgent = history.order(plan.tests, plan.device);
+  for (const Test& test : plan.tests) {
+    plan.last_seconds.push_back(history.seconds_of(test, plan.device));
+    std::string& content = plan.files[test.file];
+    if (content.empty())
+      content = test.load_failure ? "unread" : hash_of({read_file(test.file, 1024 * mebibyte)});
+  }
+}
+
 }  // namespace
 
 Plan draft_plan(const Options& options, const std::string& device) {
@@ -55,13 +110,15 @@ Plan draft_plan(const Options& options, const std::string& device) {
             .timeout = Duration(options.timeout),
             .builder = {.cache = cache_folder(options),
                         .reuse_kernels = !options.no_cache,
-                        .timeout = Duration(options.timeout)},
+                        .timeout = Duration(options.timeout),
+                        .cache_limit = options.cache_limit},
             .tables = table_files(options),
             .command = options.command_line,
             .shard = options.shard,
             .wrapper = options.wrapper,
             .coverage = options.coverage,
-            .stress = options.stress};
+            .stress = options.stress,
+            .fail_fast = options.fail_fast};
   plan.rerun_command = std::bind_front(rerun_command, std::cref(options), plan.device);
   return plan;
 }
@@ -80,26 +137,45 @@ void choose_device(const Options& options, Host& host, Plan& plan) {
   plan.host_compiler = plan.toolchains[0];
 }
 
-StoredRun run_selection(const Options& options, Watcher& watcher,
+StoredRun run_selection(const Options& given, Watcher& watcher,
                         const std::function<bool(const Test&)>& keep) {
   const auto start = Clock::now();
   const double cpu_before = cpu_seconds_so_far();  // The launcher's set-up counts as ours.
   catch_interrupts();
   // All that can be refused without PyTorch is refused before its import.
+  const History history = recall(given);
+  const Options options = given.last_failed ? aimed_at_failures(given, history) : given;
   const Selection selection(options);
   Plan plan = draft_plan(options, selection.device());
   const Expectations expectations = Expectations::load(plan.tables);
   std::optional<Host> host(std::in_place);
-  choose_device(options, *host, plan);
+  if (options.dask.empty()) choose_device(options, *host, plan);
   Output output(fs::absolute(options.out));
 
-  plan.tests = selection.tests(*host, false);
-  if (keep) std::erase_if(plan.tests, std::not_fn(keep));
-  RunInfo info = run_tests(plan, expectations, *host, output, watcher);
-  host.reset();
-  // Only now that the host has ended does its time count.
-  info.cpu_seconds = cpu_seconds_so_far() - cpu_before;
+  Picked picked = selection.pick(*host, false);
+  if (keep) std::erase_if(picked.tests, std::not_fn(keep));
+  take_tests(std::move(picked), history, options, plan);
+  const Json versions = host->import_pytorch(plan.device, plan.builder.cache);
+  if (options.resume) plan.resumed = resume_from(options.out, plan, versions["torch"], expectations);
+  history.save(options.out);
+
+  RunInfo info{.assay = ASSAY_VERSION, .torch = versions["torch"], .python = versions["python"]};
+  if (options.dask.empty()) {
+    info = run_tests(plan, expectations, *host, output, watcher);
+    host.reset();
+    // Only now that the host has ended does its time count.
+    info.cpu_seconds = cpu_seconds_so_far() - cpu_before;
+  } else {
+    const Json dask = find_dask(*host, watcher);
+    host.reset();
+    info.cpu_seconds = cpu_seconds_so_far() - cpu_before;
+    info = run_on_cluster(options, plan, dask, info, output, watcher);
+  }
   info.wall_seconds = Duration(Clock::now() - start).count();
+  if (plan.resumed) {
+    info.cpu_seconds += plan.resumed->info.cpu_seconds;
+    info.wall_seconds += plan.resumed->info.wall_seconds;
+  }
   output.write_info(info);
   return load_run(options.out);
 }

@@ -16,7 +16,7 @@ void choose_device(const Options& options, Host& host, Plan& plan);
 
 /// Selects and runs tests as `assay run` does, and returns the run as it was stored.
 /// `keep`, if given, narrows the selection further. MissingDevice leaves the output folder untouched.
-StoredRun run_selection(const Options& options, Watcher& watcher,
+StoredRun run_selection(const Options& given, Watcher& watcher,
                         const std::function<bool(const Test&)>& keep = {});
 
 }  // namespace assay

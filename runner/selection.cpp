@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <map>
 
+#include "harness/base/hash.hpp"
 #include "harness/base/places.hpp"
 #include "harness/base/text.hpp"
 #include "harness/collect/collection.hpp"
@@ -42,6 +42,16 @@ void refuse_clashes(const std::vector<Test>& tests) {
   }
 }
 
+/// Paths are left out, since they differ between machines. The order counts only where it decides the shards.
+std::string digest_of(const std::vector<Test>& tests, const Options& options, const std::string& device) {
+  std::vector<std::string> names;
+  names.reserve(tests.size());
+  for (const Test& test : tests) names.push_back(test.case_name + ' ' + test.dtype);
+  if (options.shard.empty()) std::ranges::sort(names);
+  return hash_of({fmt::format("{}", fmt::join(names, "\n")), device, options.wrapper,
+                  fmt::format("{} {} {}", options.samples, options.stress, options.last_failed)});
+}
+
 [[noreturn]] void refuse_empty(const Options& options, const std::vector<Test>& all) {
   if (all.empty()) {
     throw Error(
@@ -60,49 +70,86 @@ void refuse_clashes(const std::vector<Test>& tests) {
 
 }  // namespace
 
-Shard Shard::parse(const std::string& text) {
-  Shard shard;
-  if (!text.empty() && (!RE2::FullMatch(text, R"((\d+)/(\d+))", &shard.index, &shard.count) ||
-                        shard.index < 1 || shard.index > shard.count)) {
-    throw Error(fmt::format("--shard {} names no shard", text), "Give K/N with K from 1 to N, such as 2/4.");
+TestNames parse_test_names(std::string_view text, const std::string& file) {
+  TestNames names;
+  int number = 0;
+  for (const auto line : split_lines(without_bom(text))) {
+    ++number;
+    if (trim(line).empty()) continue;
+    const Json test = parse_json(line);
+    if (!test.is_object() || !test.value("case", Json()).is_string() ||
+        !test.value("dtype", Json()).is_string()) {
+      throw Error(
+          fmt::format("{}:{}: this line names no test", file, number),
+          R"(Each is like {"case": "softmax_rows", "dtype": "float32"}, as `assay list --json` prints them.)");
+    }
+    names.emplace(test["case"], test["dtype"]);
   }
-  return shard;
-}
-
-void Shard::apply(std::vector<Test>& tests) const {
-  std::map<std::string, size_t> positions;
-  for (const Test& test : tests) positions.try_emplace(test.case_name, positions.size());
-  std::erase_if(tests, [&](const Test& test) { return positions[test.case_name] % count != index - 1; });
+  return names;
 }
 
 Selection::Selection(const Options& options)
     : options_(options),
       keywords_(options.keywords),
       shard_(Shard::parse(options.shard)),
-      device_(!options.device.empty()      ? options.device
-              : keywords_.device().empty() ? "cpu"
-                                           : keywords_.device()),
-      files_(files_of(options)) {}
+      device_(device_of(options)),
+      files_(files_of(options)) {
+  if (!options.only.empty())
+    only_ = parse_test_names(read_file(options.only, 2048 * mebibyte), display_path(options.only));
+}
 
-std::vector<Test> Selection::tests(Host& host, bool trust_listings) const {
+Picked Selection::pick(Host& host, bool trust_listings) const {
   preload_suites(options_, host, device_);
-  const std::vector<Test> all =
-      collect_tests(host, files_, collect_options(options_, device_, trust_listings));
-  std::vector<Test> picked;
-  std::ranges::copy_if(all, std::back_inserter(picked), [&](const Test& test) {
-    const bool has_dtype = options_.dtypes.empty() || std::ranges::count(options_.dtypes, test.dtype) > 0;
-    return test.load_failure || (has_dtype && keywords_.matches(test, device_));
-  });
-  refuse_clashes(picked);
-  shard_.apply(picked);
-  if (picked.empty()) refuse_empty(options_, all);
+  const std::vector<Test> all = collect(host, trust_listings);
+  std::vector<Test> matching;
+  std::ranges::copy_if(all, std::back_inserter(matching),
+                       [&](const Test& test) { return test.load_failure || matches(test); });
+  refuse_clashes(matching);
+
+  Picked picked{.digest = digest_of(matching, options_, device_), .total = matching.size()};
+  std::vector<std::string> cases;
+  std::ranges::transform(matching, std::back_inserter(cases), &Test::case_name);
+  const std::vector<bool> ours = shard_.members(cases);
+  for (size_t at = 0; at < matching.size(); ++at) {
+    if (ours[at]) picked.tests.push_back(std::move(matching[at]));
+  }
+  if (picked.tests.empty()) refuse_empty(options_, all);
   return picked;
+}
+
+/// With -k, a file is not imported if it is unchanged and had no match.
+std::vector<Test> Selection::collect(Host& host, bool trust_listings) const {
+  const CollectOptions afresh = collect_options(options_, device_, trust_listings);
+  if (trust_listings || options_.keywords.empty() || files_.size() == 1)
+    return collect_tests(host, files_, afresh);
+  std::vector<Test> tests;
+  for (const fs::path& file : files_) {
+    std::vector<Test> found = collect_tests(host, {&file, 1}, collect_options(options_, device_, true));
+    if (std::ranges::any_of(found, [&](const Test& test) { return !test.load_failure && matches(test); })) {
+      found = collect_tests(host, {&file, 1}, afresh);
+    }
+    std::ranges::move(found, std::back_inserter(tests));
+  }
+  // What a file defines may depend on more than files.
+  const bool any = std::ranges::any_of(tests, [&](const Test& test) { return matches(test); });
+  return any ? tests : collect_tests(host, files_, afresh);
+}
+
+bool Selection::matches(const Test& test) const {
+  return (options_.dtypes.empty() || std::ranges::count(options_.dtypes, test.dtype) > 0) &&
+         (!only_ || only_->contains({test.case_name, test.dtype})) && keywords_.matches(test, device_);
 }
 
 std::vector<Test> known_tests(const Options& options) {
   Host host;
   preload_suites(options, host, "cpu");
   return collect_tests(host, files_of(options), collect_options(options, "cpu", true));
+}
+
+std::string device_of(const Options& options) {
+  if (!options.device.empty()) return options.device;
+  const std::string named = Keywords(options.keywords).device();
+  return named.empty() ? "cpu" : named;
 }
 
 fs::path cache_folder(const Options& options) {

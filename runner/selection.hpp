@@ -1,27 +1,31 @@
 #pragma once
 
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "harness/collect/host.hpp"
 #include "harness/collect/keywords.hpp"
 #include "harness/collect/test.hpp"
+#include "harness/model/shard.hpp"
 #include "runner/options.hpp"
 
 namespace assay {
 
-struct Shard {
-  size_t index = 1;  ///< from 1
-  size_t count = 1;
+/// Cases, each with a dtype.
+using TestNames = std::set<std::pair<std::string, std::string>>;
 
-  /// "K/N", or "" for the whole. Throws an Error for anything else.
-  static Shard parse(const std::string& text);
+/// Reads JSON objects, one a line, that have "case" and "dtype". `file` names the text in an Error.
+TestNames parse_test_names(std::string_view text, const std::string& file);
 
-  /// Every Nth case, with all its dtypes, so that each family spreads over the shards.
-  void apply(std::vector<Test>& tests) const;
+struct Picked {
+  std::vector<Test> tests;  ///< of this shard
+  std::string digest;       ///< of the tests of all shards, and of the options that change what they do
+  size_t total = 0;         ///< the number of those tests
 };
 
-/// The tests that the paths, -k, --dtype and --shard pick.
+/// The tests that the paths, -k, --dtype, --only and --shard pick.
 class Selection {
  public:
   /// Checks the options, which takes no PyTorch.
@@ -31,18 +35,26 @@ class Selection {
 
   /// Throws an Error if no test is picked or two share a name. A file that does not load is always
   /// picked, since nothing says that it holds no match.
-  std::vector<Test> tests(Host& host, bool trust_listings) const;
+  Picked pick(Host& host, bool trust_listings) const;
+  std::vector<Test> tests(Host& host, bool trust_listings) const { return pick(host, trust_listings).tests; }
 
  private:
+  bool matches(const Test& test) const;
+  std::vector<Test> collect(Host& host, bool trust_listings) const;
+
   const Options& options_;
   Keywords keywords_;
   Shard shard_;
   std::string device_;
   std::vector<fs::path> files_;
+  std::optional<TestNames> only_;
 };
 
 /// Every test of the paths in the arguments, by default the bundled ones.
 std::vector<Test> known_tests(const Options& options);
+
+/// The one that --device or -k names.
+std::string device_of(const Options& options);
 
 fs::path cache_folder(const Options& options);
 

@@ -56,6 +56,13 @@ void print_short_reach(const StoredRun& run) {
   }
 }
 
+std::string describe_early_end(const StoredRun& run) {
+  const size_t found = run.results.size();
+  if (run.info.state == "partial") return fmt::format("Incomplete, with {}", count_of(found, "result"));
+  return fmt::format("{} after {} of {}", run.info.state == "stopped" ? "Stopped" : "Interrupted", found,
+                     run.info.planned);
+}
+
 }  // namespace
 
 void print_summary(const StoredRun& run, const fs::path& report) {
@@ -71,10 +78,9 @@ void print_summary(const StoredRun& run, const fs::path& report) {
   parts.reserve(counts.size());
   for (const auto& [verdict, count] : counts) parts.push_back(fmt::format("{} {}", count, name_of(verdict)));
   const bool complete = run.info.state == "complete";
-  const std::string outcome =
-      !complete            ? fmt::format("Interrupted after {} of {}", run.results.size(), run.info.planned)
-      : unexpected.empty() ? "All as expected"
-                           : fmt::format("{} unexpected", unexpected.size());
+  const std::string outcome = !complete            ? describe_early_end(run)
+                              : unexpected.empty() ? "All as expected"
+                                                   : fmt::format("{} unexpected", unexpected.size());
   print_line();
   print(outcome, complete && unexpected.empty() ? Style::green : Style::red);
   print_line(fmt::format("{}{} in {}", parts.empty() ? "" : ": ", fmt::join(parts, ", "),

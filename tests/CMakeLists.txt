@@ -38,6 +38,10 @@ foreach(dtype float32 int64 bool bfloat16)
   add_whole_run(opinfo-${dtype} opinfo --suite opinfo --dtype ${dtype})
 endforeach()
 add_whole_run(models models --suite models)
+add_test(NAME e2e.long CONFIGURATIONS suites COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tool" pytest -q
+                                                     "${CMAKE_CURRENT_SOURCE_DIR}/e2e/long")
+set_tests_properties(e2e.long PROPERTIES LABELS long SKIP_RETURN_CODE 77 TIMEOUT 3600
+                                         ENVIRONMENT "ASSAY_BINARY=$<TARGET_FILE:assay>")
 
 foreach(check clang-format clang-tidy ruff-check ruff-format mypy shellcheck)
   add_test(NAME lint.${check} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/lint" ${check})

@@ -52,8 +52,7 @@ std::vector<Built> Builder::build(const Toolchain& toolchain, std::span<const Ke
   std::map<std::string, std::pair<Recipe, std::vector<Job*>>> batches;
   for (size_t at = 0; at < kernels.size(); ++at) {
     const Kernel& kernel = kernels[at];
-    KernelParts parts =
-        split_kernel(toolchain.family == "clang" ? respell_for_clang(kernel.source) : kernel.source);
+    KernelParts parts = split_kernel(spelled_for(toolchain.family, kernel.source));
     const Recipe recipe(toolchain, kernel.flags, parts.includes);
     if (kernel.only_headers) {
       results[at] =
@@ -103,6 +102,7 @@ void Builder::compile(const Recipe& recipe, std::vector<Job*> jobs) {
       build_unit(recipe, header_for(recipe).header, driver_for(recipe), folder.path(),
                  std::max(options_.timeout, least_time_to_compile) + time_per_kernel * (share - 1));
   if (!outcome.failure) outcome.library = cache_.store(outcome.library, keys);
+  lease_.note_growth();
   for (const Job* job : jobs) {
     for (Built* result : job->results) {
       result->cpu_seconds += outcome.cpu_seconds / share / static_cast<double>(job->results.size());

@@ -10,6 +10,8 @@
 namespace assay {
 namespace {
 
+constexpr const char* lease_file = "lease.lock";
+
 std::string name_by_content(const fs::path& library) {
   return hash_of({read_file(library, 1024 * mebibyte)}) + ".so";
 }
@@ -86,11 +88,23 @@ bool KernelCache::is_sound(const std::string& name) {
   return known->second;
 }
 
-CacheLease::CacheLease(const fs::path& cache, size_t limit) {
-  const fs::path lock = cache / "lease.lock";
-  if (const Descriptor alone = lock_file(lock, false)) evict(cache, limit);
-  lock_ = create_file(lock);
+CacheLease::CacheLease(fs::path cache, size_t limit) : cache_(std::move(cache)), limit_(limit) {
+  trim();
+  lock_ = create_file(cache_ / lease_file);
   ::flock(lock_.get(), LOCK_SH);
+}
+
+CacheLease::~CacheLease() {
+  lock_.close();
+  try {
+    if (has_grown_) trim();
+  } catch (...) {  // NOLINT(bugprone-empty-catch)
+    // The next run tries again, and says what is wrong.
+  }
+}
+
+void CacheLease::trim() const {
+  if (const Descriptor alone = lock_file(cache_ / lease_file, false)) evict(cache_, limit_);
 }
 
 }  // namespace assay

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -33,9 +34,20 @@ class KernelCache {
 class CacheLease {
  public:
   /// Removes what was used longest ago until `limit` bytes are left, unless another run holds a lease.
-  CacheLease(const fs::path& cache, size_t limit);
+  CacheLease(fs::path cache, size_t limit);
+  CacheLease(const CacheLease&) = delete;
+  CacheLease& operator=(const CacheLease&) = delete;
+  /// Does so again, if the run has added to the folder.
+  ~CacheLease();
+
+  void note_growth() { has_grown_ = true; }
 
  private:
+  void trim() const;
+
+  fs::path cache_;
+  size_t limit_;
+  std::atomic<bool> has_grown_ = false;
   Descriptor lock_;
 };
 

@@ -19,8 +19,8 @@ struct KernelParts {
 KernelParts split_kernel(std::string_view source);
 
 /// Inductor spells two loop pragmas by the family of the compiler. This gives source that was emitted
-/// for gcc the spelling for clang, line for line, so that both can share one run of the code generator.
-std::string respell_for_clang(std::string source);
+/// for gcc the spelling of `family`, line for line, so that both can share one run of the code generator.
+std::string spelled_for(std::string_view family, std::string source);
 
 struct UnitMember {
   std::string symbol;

@@ -121,6 +121,7 @@ void fields(Is<ToolchainInfo> auto& toolchain, auto field) {
   field("version", toolchain.version);
   field("isa", toolchain.isa);
   field("flags", toolchain.flags);
+  field("preset", toolchain.preset);
 }
 
 void fields(Is<RunInfo> auto& info, auto field) {
@@ -139,6 +140,10 @@ void fields(Is<RunInfo> auto& info, auto field) {
   field("planned", info.planned);
   field("wall_seconds", info.wall_seconds);
   field("cpu_seconds", info.cpu_seconds);
+  field("jobs", info.jobs);
+  field("selection", info.selection);
+  field("selected", info.selected);
+  field("files", info.files);
 }
 
 template <typename Value>

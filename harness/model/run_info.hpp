@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@ struct ToolchainInfo {
   std::string version;   ///< the first line of its --version
   std::string isa;
   std::vector<std::string> flags;
+  std::string preset;  ///< what --toolchain calls it
 
   bool operator==(const ToolchainInfo&) const = default;
 };
@@ -32,12 +34,23 @@ struct RunInfo {
   std::vector<std::string> tables;  ///< absolute paths, the base first
   std::string shard;                ///< "K/N", or empty
   std::string started;              ///< ISO 8601, UTC
-  std::string state;                ///< "running" (also after a kill), "interrupted" or "complete"
-  size_t planned = 0;               ///< the number of results in a complete run
+  /// "running" (also after a kill), "interrupted", "stopped" (by --fail-fast), "partial" (merged with
+  /// parts missing) or "complete".
+  std::string state;
+  size_t planned = 0;  ///< the number of results in a complete run
   double wall_seconds = 0;
   double cpu_seconds = 0;
+  int jobs = 0;
+  std::string selection;  ///< a hash of the tests that were picked, which the shards of a run share
+  size_t selected = 0;    ///< their number
+  std::map<std::string, std::string> files;  ///< a hash of each case file, by its path
 
   bool operator==(const RunInfo&) const = default;
 };
+
+/// What keeps `run` from being a part of the same run as `model`, such as "seed 3, not 0"; or "". It
+/// looks at PyTorch, the seed and the selection. A field that either lacks is no difference.
+std::string first_difference(const RunInfo& run, const RunInfo& model);
+std::string toolchain_difference(const RunInfo& run, const RunInfo& model);
 
 }  // namespace assay

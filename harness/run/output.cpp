@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <algorithm>
+
 #include "harness/base/hash.hpp"
 #include "harness/base/text.hpp"
 #include "harness/compile/driver.hpp"
@@ -21,7 +23,7 @@ std::string compile_script(const Evidence& evidence, const Toolchain& toolchain,
   std::string script = "#!/bin/sh\n# Compiles each kernel alone.\nset -e\ncd \"$(dirname \"$0\")\"\n";
   for (size_t index = 0; index < evidence.kernels.size(); ++index) {
     const Kernel kernel = evidence.kernels[index].for_toolchain(toolchain.name);
-    const std::string source = toolchain.family == "clang" ? respell_for_clang(kernel.source) : kernel.source;
+    const std::string source = spelled_for(toolchain.family, kernel.source);
     const std::string stem = fmt::format("kernel{}-{}", index, toolchain.family);
     write_file(folder / (stem + ".cpp"), source);
     const Recipe recipe(toolchain, kernel.flags, "");
@@ -33,6 +35,21 @@ std::string compile_script(const Evidence& evidence, const Toolchain& toolchain,
     script += shell_join(command.words) + '\n';
   }
   return script;
+}
+
+bool lies_in(const fs::path& path, const fs::path& folder) {
+  return std::ranges::mismatch(folder, path).in1 == folder.end();
+}
+
+void copy_files(const fs::path& from, const fs::path& to) {
+  make_folder(to);
+  for (const auto& file : fs::directory_iterator(from)) {
+    if (file.is_symlink() || !file.is_regular_file()) continue;
+    const fs::path copy = to / file.path().filename();
+    write_file(copy, read_file(file, 1024 * mebibyte));
+    // An archive on the way may have lost the mode.
+    if (copy.extension() == ".sh") fs::permissions(copy, fs::perms::owner_exec, fs::perm_options::add);
+  }
 }
 
 }  // namespace
@@ -57,6 +74,17 @@ void Output::begin(const RunInfo& info) {
   for (const auto& entry : fs::directory_iterator(folder_ / artifacts)) {
     if (entry.path().filename() != mark) fs::remove_all(entry);
   }
+}
+
+void Output::resume(const RunInfo& info, std::span<const Result> kept) {
+  // A kill at any moment leaves either file whole.
+  const fs::path draft = folder_ / "results.jsonl.tmp";
+  results_ = create_file(draft);
+  for (const Result& result : kept) append(result);
+  fs::rename(draft, folder_ / "results.jsonl");
+  fs::remove(folder_ / Coverage::file_name);
+  write_info(info);
+  write_file(folder_ / artifacts / mark, "");
 }
 
 void Output::write_info(const RunInfo& info) const {
@@ -90,6 +118,28 @@ void Output::write_artifacts(const Evidence& evidence, const Toolchain& toolchai
     log += fmt::format("assay: {}: {}\n{}\n", name_of(finding.kind), finding.message, finding.detail);
   }
   write_file(folder / fmt::format("log-{}.txt", under.toolchain), log);
+}
+
+void Output::copy_artifacts(const fs::path& from, std::span<Result> results) {
+  const fs::path root = fs::canonical(from);
+  std::map<std::string, std::string> places;
+  for (Result& result : results) {
+    if (result.folder.empty()) continue;
+    const auto [place, is_new] = places.try_emplace(result.folder);
+    if (is_new) {
+      const fs::path named = fs::path(result.folder).lexically_normal();
+      place->second = lies_in(named, artifacts) ? named : fs::path(artifacts) / file_name_for(result.folder);
+      // Runs on different toolchains have each emitted code for the test.
+      while (!copies_.insert(place->second).second)
+        place->second += "-" + file_name_for(result.configuration.toolchain);
+      std::error_code missing;
+      if (const fs::path source = fs::canonical(root / named, missing);
+          lies_in(source, root) && fs::is_directory(source)) {
+        copy_files(source, folder_ / place->second);
+      }
+    }
+    result.folder = place->second;
+  }
 }
 
 void Output::append(const Result& result) const {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <set>
+#include <span>
+
 #include "harness/model/coverage.hpp"
 #include "harness/model/run_info.hpp"
 #include "harness/run/evidence.hpp"
@@ -14,11 +17,18 @@ class Output {
   explicit Output(fs::path folder);
 
   void begin(const RunInfo& info);
+  /// In place of `begin`: of the last run, these results and the emitted code stay.
+  void resume(const RunInfo& info, std::span<const Result> kept);
+
   void write_info(const RunInfo& info) const;
   void write_coverage(const Coverage& coverage) const;
 
   /// Writes a test's source, emitted code, compile command and log, and names their folder in `result`.
   void write_artifacts(const Evidence& evidence, const Toolchain& toolchain, Result& result) const;
+
+  /// Copies the folders of results of the run in `from`, and names the copies in the results. Nothing
+  /// outside `from` is read, wherever they point.
+  void copy_artifacts(const fs::path& from, std::span<Result> results);
 
   /// One line, in one write, so that the file is whole whenever the run ends.
   void append(const Result& result) const;
@@ -27,6 +37,7 @@ class Output {
   fs::path folder_;
   Descriptor lock_;
   Descriptor results_;
+  std::set<std::string> copies_;
 };
 
 /// A name for a file or folder that no other text gets, whatever characters `text` has.

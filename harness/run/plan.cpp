@@ -1,5 +1,8 @@
 #include "harness/run/plan.hpp"
 
+#include <array>
+#include <ctime>
+
 namespace assay {
 namespace {
 
@@ -10,7 +13,29 @@ constexpr size_t most_files = 10;
 
 size_t divide_up(size_t total, size_t parts) { return (total + parts - 1) / parts; }
 
+std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%TZ", ::gmtime_r(&now, &parts));
+  return text.data();
+}
+
 }  // namespace
+
+void describe_call(const Plan& plan, RunInfo& info) {
+  info.seed = plan.seed;
+  info.command = plan.command;
+  info.tables.assign(plan.tables.begin(), plan.tables.end());
+  info.shard = plan.shard;
+  info.started = plan.resumed ? plan.resumed->info.started : utc_now();
+  info.state = "running";
+  info.planned = plan.tests.size() * plan.toolchains.size();
+  info.jobs = plan.jobs;
+  info.selection = plan.selection;
+  info.selected = plan.selected;
+  info.files = plan.files;
+}
 
 std::vector<Round> deal_rounds(std::span<const Attempt> attempts, int jobs, bool batch) {
   if (attempts.empty()) return {};

@@ -1,14 +1,25 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "harness/collect/test.hpp"
 #include "harness/compile/builder.hpp"
+#include "harness/model/coverage.hpp"
+#include "harness/model/run_info.hpp"
 #include "harness/toolchain/toolchain.hpp"
 
 namespace assay {
+
+/// What is kept of a run that is taken up again.
+struct Resumed {
+  RunInfo info;
+  std::vector<Result> results;
+  Coverage coverage;
+};
 
 /// What a run is to do.
 struct Plan {
@@ -28,10 +39,20 @@ struct Plan {
   std::string wrapper = "python";
   bool coverage = false;
   bool stress = false;
+  bool fail_fast = false;
+  size_t urgent = 0;                 ///< this many tests at the front get rounds of their own
+  std::vector<double> last_seconds;  ///< of each test, or 0; only a cluster needs them
+  std::string selection;             ///< see `RunInfo`, for the next two as well
+  size_t selected = 0;
+  std::map<std::string, std::string> files;
+  std::optional<Resumed> resumed;
 
   /// The shell command that runs one test alone.
   std::function<std::string(const Test&, const Toolchain&)> rerun_command;
 };
+
+/// Fills in what run.json says of the call, as the run starts.
+void describe_call(const Plan& plan, RunInfo& info);
 
 /// A test to run on toolchains that share a target.
 struct Attempt {

@@ -12,6 +12,19 @@ namespace {
 // Forks that have generated code and wait for the compiler, each with some 50 MiB of its own.
 constexpr size_t most_waiting = 16;
 
+/// What `assay.worker:prepare` says of its worker.
+enum class Fitness {
+  ready,
+  full,     ///< it takes no more tests
+  spoiled,  ///< for every test that it holds
+};
+
+Fitness parse_fitness(const Json& reply) {
+  static const std::map<std::string, Fitness> names{
+      {"ready", Fitness::ready}, {"full", Fitness::full}, {"spoiled", Fitness::spoiled}};
+  return names.at(reply);
+}
+
 struct Member {
   const Attempt* attempt;
   Evidence evidence;
@@ -60,9 +73,9 @@ class Performance {
       Member& member = members[at];
       member.evidence = opening;
       opening.seconds = {};
-      const std::string state =
-          opening.is_settled() || member.unshareable ? "ready" : prepare_in(*worker, member);
-      if (state == "spoiled") {
+      const Fitness fitness =
+          opening.is_settled() || member.unshareable ? Fitness::ready : prepare_in(*worker, member);
+      if (fitness == Fitness::spoiled) {
         worker.reset();
         for (Member& lost : members.first(at)) lost.worker.reset();
         const bool is_final = !member.unshareable;
@@ -72,7 +85,7 @@ class Performance {
       }
       member.worker = worker;
       context_.on_prepared(*member.attempt);
-      if (state == "full") {
+      if (fitness == Fitness::full) {
         for (Member& held : members.first(at + 1)) ready_.push_back(&held);
         worker.reset();
         run_prepared();
@@ -106,16 +119,17 @@ class Performance {
     return worker;
   }
 
-  std::string prepare_in(Worker& worker, Member& member) {
+  Fitness prepare_in(Worker& worker, Member& member) {
     Exchange exchange(worker, member.evidence, "assay.worker:prepare", name_test(*member.attempt),
                       context_.plan.timeout);
     if (finish(exchange, member.evidence, *member.attempt->emitter) == Exchange::State::replied) {
-      member.unshareable = exchange.reply() == "spoiled";
-      return exchange.reply();
+      const Fitness fitness = parse_fitness(exchange.reply());
+      member.unshareable = fitness == Fitness::spoiled;
+      return fitness;
     }
     // In a rehearsal the kernels return zeros, so a death there proves nothing about the test.
     member.unshareable = member.evidence.stage == "rehearsal";
-    return "spoiled";
+    return Fitness::spoiled;
   }
 
   /// Compiles on demand, for the case that calls `torch.compile` outside its subject.

@@ -1,8 +1,6 @@
 #include "harness/run/run.hpp"
 
 #include <algorithm>
-#include <array>
-#include <ctime>
 #include <set>
 
 #include "harness/base/interrupt.hpp"
@@ -18,14 +16,6 @@ namespace {
 
 // About this much of a test's time goes into codegen. It only steadies the progress bar.
 constexpr double share_of_preparing = 0.5;
-
-std::string utc_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%FT%TZ", ::gmtime_r(&now, &parts));
-  return text.data();
-}
 
 class Conductor {
  public:
@@ -45,35 +35,54 @@ class Conductor {
       coverage_ = Coverage::from_json(host_.call("assay.coverage:start", {}), "the host's list");
     if (plan_.stress) host_.call("assay.stress:enable", {});
     if (plan_.resident) residents_.emplace(plan_, host_).start();
-    info_.seed = plan_.seed;
-    info_.command = plan_.command;
-    info_.tables.assign(plan_.tables.begin(), plan_.tables.end());
-    info_.shard = plan_.shard;
-    info_.started = utc_now();
-    info_.state = "running";
-    info_.planned = plan_.tests.size() * plan_.toolchains.size();
-    output_.begin(info_);
-    watcher_.on_start(info_);
-
-    for (Round& round : residents_ ? deal_to_residents(plan_attempts())
-                                   : deal_rounds(plan_attempts(), plan_.jobs, plan_.batch))
-      queue_.push_back(std::move(round));
+    begin();
+    deal(plan_attempts());
     try {
-      queue_.drain(plan_.jobs, [&](const Round& round) { perform(round); });
+      if (!stopped_) queue_.drain(plan_.jobs, [&](const Round& round) { perform(round); });
       info_.state = "complete";
     } catch (const Interrupted&) {
       info_.state = "interrupted";
+      if (stopped_) first_attempts_.clear();
       for (auto& [key, result] : first_attempts_) {
         result.notes.emplace_back("the run was interrupted before this was confirmed alone");
         publish(key, result);
       }
     }
+    if (stopped_) info_.state = published_ == to_publish_ ? "complete" : "stopped";
     if (plan_.coverage) output_.write_coverage(coverage_);
     return info_;
   }
 
  private:
   using Key = std::pair<const Test*, const Toolchain*>;
+
+  void begin() {
+    describe_call(plan_, info_);
+    for (size_t at = 0; at < info_.toolchains.size(); ++at)
+      info_.toolchains[at].preset = plan_.toolchains.at(at).preset;
+    to_publish_ = info_.planned;
+    plan_.resumed ? output_.resume(info_, plan_.resumed->results) : output_.begin(info_);
+    watcher_.on_start(info_);
+    if (!plan_.resumed) return;
+    for (const Result& result : plan_.resumed->results) {
+      kept_.emplace(result.case_name, result.configuration.dtype, result.configuration.toolchain);
+    }
+    to_publish_ -= kept_.size();
+    if (plan_.coverage) coverage_.merge(plan_.resumed->coverage);
+    watcher_.on_resume(plan_.resumed->results);
+  }
+
+  /// Urgent tests do not wait for the codegen of a whole round of others.
+  void deal(std::vector<Attempt> attempts) {
+    const auto rest = std::ranges::stable_partition(
+        attempts, [&](const Attempt& attempt) { return attempt.test < plan_.tests.data() + plan_.urgent; });
+    for (const auto& part :
+         {std::vector(attempts.begin(), rest.begin()), std::vector(rest.begin(), rest.end())}) {
+      for (Round& round : residents_ ? deal_to_residents(part) : deal_rounds(part, plan_.jobs, plan_.batch)) {
+        queue_.push_back(std::move(round));
+      }
+    }
+  }
 
   /// Settles what needs no worker, and groups the rest by target.
   std::vector<Attempt> plan_attempts() {
@@ -89,6 +98,7 @@ class Conductor {
       for (const Test& test : plan_.tests) {
         Attempt attempt{&test, gcc == toolchains.end() ? toolchains[0] : *gcc};
         for (const Toolchain* toolchain : toolchains) {
+          if (kept_.contains({test.case_name, test.dtype, toolchain->name})) continue;
           if (!settle_without_running(test, *toolchain)) attempt.toolchains.push_back(toolchain);
         }
         if (!attempt.toolchains.empty()) attempts.push_back(std::move(attempt));
@@ -162,7 +172,8 @@ class Conductor {
   void finish(const Attempt& attempt, const Toolchain& toolchain, const Evidence& evidence) {
     Result result = blank_result(*attempt.test, toolchain);
     conclude_within_reach(evidence, toolchain, result);
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
+    if (stopped_) return;
     output_.write_artifacts(evidence, plan_.resident ? plan_.host_compiler : toolchain, result);
     for (const auto& [group, name] : evidence.exercised) coverage_.credit(group, name, result.case_name);
     const Key key{attempt.test, &toolchain};
@@ -174,9 +185,13 @@ class Conductor {
     // How a kernel was compiled has no bearing on whether it is dynamic.
     const bool only_static = !result.failures.empty() && !result.entry &&
                              std::ranges::all_of(result.failures, is_about_dynamic_code);
-    queue_.push_front({{{attempt.test, attempt.emitter, {&toolchain}}},
-                       only_static && plan_.batch ? Batching::together : Batching::alone});
+    Round rerun{{{attempt.test, attempt.emitter, {&toolchain}}},
+                only_static && plan_.batch ? Batching::together : Batching::alone};
     first_attempts_.emplace(key, std::move(result));
+    if (!plan_.fail_fast) return queue_.push_front(std::move(rerun));
+    // The rest of this round is not waited for.
+    lock.unlock();
+    perform(rerun);
   }
 
   void publish(const Key& key, const Result& result) {
@@ -185,12 +200,16 @@ class Conductor {
     ++published_;
     watcher_.on_result(result);
     show_progress();
+    if (plan_.fail_fast && !result.expected) {
+      stopped_ = true;
+      interrupt();
+    }
   }
 
   void show_progress() {
     watcher_.on_progress(
         (static_cast<double>(published_) + share_of_preparing * static_cast<double>(prepared_.size())) /
-        static_cast<double>(info_.planned));
+        static_cast<double>(to_publish_));
   }
 
   const Plan& plan_;
@@ -202,12 +221,15 @@ class Conductor {
   std::optional<Residents> residents_;
   RoundQueue queue_;
   RunInfo info_;
+  std::set<std::tuple<std::string, std::string, std::string>> kept_;  ///< case, dtype and toolchain
+  size_t to_publish_ = 0;
 
   std::mutex mutex_;
   std::map<Key, Result> first_attempts_;
   std::set<Key> prepared_;
   Coverage coverage_;
   size_t published_ = 0;
+  bool stopped_ = false;
 };
 
 }  // namespace

@@ -14,6 +14,8 @@ class Watcher {
   virtual ~Watcher() = default;
   virtual void on_status(const std::string& text) = 0;
   virtual void on_start(const RunInfo& info) = 0;
+  /// Follows `on_start` with the results that an earlier attempt at the run has left.
+  virtual void on_resume(std::span<const Result> /*kept*/) {}
   /// The part of the work that is done, from 0 to 1.
   virtual void on_progress(double done) = 0;
   virtual void on_result(const Result& result) = 0;
@@ -21,6 +23,7 @@ class Watcher {
 
 /// Runs and judges every test on every toolchain, and writes each result as it comes. An unexpected
 /// result is rerun alone first. An interrupt ends the run with the state "interrupted".
+/// `Plan::fail_fast` ends it with "stopped", by an interrupt, so the host is of no more use then.
 RunInfo run_tests(const Plan& plan, const Expectations& expectations, Host& host, Output& output,
                   Watcher& watcher);
 

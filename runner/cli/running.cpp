@@ -2,6 +2,18 @@
 #include "runner/commands/commands.hpp"
 
 namespace assay {
+namespace {
+
+void add_inner_loop(CLI::App* run, Options& options) {
+  run->add_option("--only", options.only, "Only the tests in this file: results, or lines of `list --json`")
+      ->type_name("FILE");
+  run->add_flag("--last-failed", options.last_failed,
+                "Only the tests whose last result in OUT was unexpected");
+  run->add_flag("-x,--fail-fast", options.fail_fast, "Stop at the first unexpected result");
+  run->add_flag("--resume", options.resume, "Keep the results in OUT, and run the tests that have none");
+}
+
+}  // namespace
 
 void add_running_commands(CommandLine& line) {
   CLI::App* run = line.add("run", run_command, "Run cases through Inductor, and judge them");
@@ -19,12 +31,22 @@ void add_running_commands(CommandLine& line) {
   run->add_flag("--no-cache", line.options().no_cache, "Reuse no compiled kernel; precompiled headers stay");
   run->add_flag("--no-batch", line.options().no_batch,
                 "Give each test a worker, and each kernel a file, of its own");
+  run->add_option("--cache-limit", line.options().cache_limit, "Such as 500M (default: 8G)")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->type_name("SIZE");
   line.add_resources(run);
   line.add_seed(run, "Seeds the inputs (default: 0)");
+  add_inner_loop(run, line.options());
+  run->add_option("--dask", line.options().dask, "Run on the Dask cluster at this address, or on a local one")
+      ->type_name("ADDRESS|local");
 
   CLI::App* list = line.add("list", list_command, "Print one test a line");
   line.add_selection(list);
   list->add_flag("--json", line.options().json, "Print a JSON object a line");
+
+  CLI::App* merge = line.add("merge", merge_command, "Join shards into one run in OUT, with a report");
+  line.add_arguments(merge, "RESULTS", "The shards' folders or results files")->required();
+  line.add_out(merge);
 }
 
 }  // namespace assay

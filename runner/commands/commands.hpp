@@ -18,6 +18,7 @@ int lint_command(const Options& options);
 int import_command(const Options& options);
 int export_command(const Options& options);
 int diff_command(const Options& options);
+int merge_command(const Options& options);
 int report_command(const Options& options);
 int coverage_command(const Options& options);
 int fuzz_command(const Options& options);

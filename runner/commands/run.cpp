@@ -16,7 +16,7 @@ int run_command(const Options& options) {
   }();
   print_summary(run, write_report({&run, 1}, nullptr, run.folder / "report"));
   if (options.coverage) print_coverage(run.folder);
-  if (run.info.state != "complete") return interrupted_status;
+  if (run.info.state == "interrupted") return interrupted_status;
   return std::ranges::all_of(run.results, &Result::expected) ? 0 : 1;
 }
 

@@ -56,5 +56,6 @@ need_test_tools() {
     # The wheel drives the system's Chromium, so no browser is downloaded.
     once "$prefix/playwright" "Playwright" "Check that PyPI can be reached." \
         "$prefix/bin/python" -m pip install playwright
+    once "$prefix/dask" Dask "Check that PyPI can be reached." "$prefix/bin/python" -m pip install distributed
     export ASSAY_TEST_TOOLS=$prefix/bin
 }

@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <future>
+
 #include "harness/toolchain/discovery.hpp"
 
 namespace assay {
@@ -31,8 +33,18 @@ class BuilderTest : public testing::Test {
              std::move(flag)}};
   }
 
+  fs::path cache() const { return folder_.path() / "cache"; }
+
   std::vector<Built> build(const std::vector<Kernel>& kernels) const {
-    return Builder({.cache = folder_.path() / "cache"}).build(toolchain_, kernels, Batching::together);
+    return Builder({.cache = cache()}).build(toolchain_, kernels, Batching::together);
+  }
+
+  std::vector<fs::path> cached_files() const {
+    std::vector<fs::path> files;
+    for (const auto& entry : fs::recursive_directory_iterator(cache())) {
+      if (entry.is_regular_file() && entry.file_size() > 0) files.push_back(entry);
+    }
+    return files;
   }
 
   static int call(const Built& built) {
@@ -63,6 +75,49 @@ TEST_F(BuilderTest, AChangedHeaderOrFlagGetsNoStaleKernel) {
   set_base(200);
   EXPECT_EQ(call(build({kernel("*out = base + STEP;")})[0]), 201);
   EXPECT_EQ(call(build({kernel("*out = base + STEP;", "", "-DSTEP=2")})[0]), 202);
+}
+
+TEST_F(BuilderTest, ACompilerThatChangesInPlaceGetsNoStaleKernel) {
+  const fs::path real = std::exchange(toolchain_.compiler, folder_.path() / "c++");
+  for (const int version : {1, 2}) {
+    write_file(toolchain_.compiler,
+               fmt::format("#!/bin/sh\nexec '{}' -DVERSION={} \"$@\"\n", real.string(), version));
+    fs::permissions(toolchain_.compiler, fs::perms::owner_all);
+    EXPECT_EQ(call(build({kernel("*out = VERSION;")})[0]), version);
+  }
+}
+
+TEST_F(BuilderTest, AnyFileOfTheCacheMayBeCutShort) {
+  const std::vector kernels{kernel("*out = base + 3;")};
+  const std::string library = read_file(build(kernels)[0].library);
+  const std::vector<fs::path> files = cached_files();
+  ASSERT_GE(files.size(), 5);  // The header, its precompiled form, the manifest, a key and a library.
+  for (const fs::path& file : files) {
+    fs::resize_file(file, fs::file_size(file) / 2);
+    const Built built = build(kernels)[0];
+    ASSERT_FALSE(built.failure) << file;
+    EXPECT_EQ(fs::file_size(built.library), library.size()) << file;
+  }
+  EXPECT_EQ(call(build(kernels)[0]), 103);
+}
+
+TEST_F(BuilderTest, RunsAtOnceShareACacheThatIsOverItsLimit) {
+  std::vector<std::future<int>> runs(4);
+  for (size_t run = 0; run < runs.size(); ++run) {
+    runs[run] = std::async(std::launch::async, [&, run] {
+      Builder builder({.cache = cache(), .cache_limit = 0});
+      const std::vector kernels{kernel("*out = base;"), kernel(fmt::format("*out = {};", run))};
+      const auto built = builder.build(toolchain_, kernels, Batching::together);
+      return call(built[0]) + call(built[1]);
+    });
+  }
+  for (size_t run = 0; run < runs.size(); ++run) EXPECT_EQ(runs[run].get(), 100 + run);
+}
+
+TEST_F(BuilderTest, ARunLeavesTheCacheWithinItsLimit) {
+  Builder({.cache = cache(), .cache_limit = 0})
+      .build(toolchain_, std::vector{kernel("")}, Batching::together);
+  EXPECT_THAT(cached_files(), testing::IsEmpty());
 }
 
 TEST_F(BuilderTest, ABatchNeitherHidesNorSpreadsAnError) {

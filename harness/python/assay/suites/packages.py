@@ -36,6 +36,7 @@ _MODELS = (
     Package("pillow", "12.0.0", module="PIL"),
 )
 _NEEDS = {"opinfo": (Package("expecttest", "0.3.0"),), "models": _MODELS, "hub": _MODELS}
+_NEEDS |= {"dask": (Package("distributed", "2026.11.0"),)}
 
 
 def missing(suite: str, home: str) -> list[str]:

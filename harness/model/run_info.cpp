@@ -1,0 +1,39 @@
+#include "harness/model/run_info.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <set>
+
+namespace assay {
+namespace {
+
+std::set<std::string> toolchain_names(const RunInfo& info) {
+  std::set<std::string> names;
+  for (const ToolchainInfo& toolchain : info.toolchains) names.insert(toolchain.name);
+  return names;
+}
+
+bool conflict(const std::string& one, const std::string& other) {
+  return !one.empty() && !other.empty() && one != other;
+}
+
+}  // namespace
+
+std::string first_difference(const RunInfo& run, const RunInfo& model) {
+  if (conflict(run.torch, model.torch)) return fmt::format("PyTorch {}, not {}", run.torch, model.torch);
+  if (run.seed != model.seed) return fmt::format("seed {}, not {}", run.seed, model.seed);
+  if (!conflict(run.selection, model.selection)) return "";
+  return run.selected == model.selected
+             ? "another selection of tests, or another device, wrapper or --stress"
+             : fmt::format("a selection of {} tests, not {}", run.selected, model.selected);
+}
+
+std::string toolchain_difference(const RunInfo& run, const RunInfo& model) {
+  const auto ours = toolchain_names(run);
+  const auto theirs = toolchain_names(model);
+  if (ours.empty() || theirs.empty() || ours == theirs) return "";
+  return fmt::format("the toolchains {}, not {}", fmt::join(ours, ","), fmt::join(theirs, ","));
+}
+
+}  // namespace assay
