@@ -24,7 +24,7 @@ def test_kernels_are_batched_cached_and_never_taken_damaged(assay, tmp_path):
     assert compilations() == 2  # The probe, and one batch.
     assert compilations() == 0
     assert compilations("--no-cache", "--no-batch") == 3
-    for library in cache.rglob("*.so"):
-        library.write_bytes(library.read_bytes()[:5000])
+    for file in [*cache.rglob("*.so"), *cache.rglob("*.py")]:
+        file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
     assert compilations() == 1
     shutil.rmtree(cache)

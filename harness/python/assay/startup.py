@@ -57,12 +57,19 @@ def warm_up(toolchains: list[dict[str, Any]]) -> dict[str, Any]:
     return {"isa": targets.picked_isa(), "flags": flags, "source": source}
 
 
+def name_conda_prefix() -> None:
+    """conda's PyTorch finds its headers by it."""
+    if Path(sys.prefix, "conda-meta").is_dir():
+        os.environ["CONDA_PREFIX"] = sys.prefix
+
+
 def _set_environment(device: str, scratch: str) -> None:
     os.environ.update(TORCHINDUCTOR_CACHE_DIR=scratch, TORCHINDUCTOR_COMPILE_THREADS="1")
     # Threads that spin while they wait would take the cores from other workers.
     os.environ.update(OMP_WAIT_POLICY="passive", KMP_BLOCKTIME="0", OPENBLAS_NUM_THREADS="1")
+    # sympy remembers 1,000 results of each function, which is too few for a worker with many tests.
+    os.environ.setdefault("SYMPY_CACHE_SIZE", "20000")
     if device == "cpu":
         # With a GPU in sight, autograd starts threads and CUDA, and neither survives a fork.
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
-    if Path(sys.prefix, "conda-meta").is_dir():
-        os.environ["CONDA_PREFIX"] = sys.prefix  # conda's PyTorch finds its headers by it.
+    name_conda_prefix()
