@@ -35,6 +35,7 @@ def build_program(
         rtol=case.rtol,
         atol=case.atol,
         grad_enabled=case.backward or any(tensor.requires_grad for tensor in tensors_in(calls[0].args)),
+        call_at=lambda size: _make_call(case, size, dtype, device, seed),
     )
 
 

@@ -22,6 +22,10 @@ class CaseError(Exception):
         self.size = size
 
 
+class NeedsCompile(Exception):
+    """A call fits none of the graphs that are there, and is not worth another."""
+
+
 class KernelUnavailable(BaseException):
     """A kernel cannot run, for a reason that is already reported. No `except Exception` may hide it."""
 

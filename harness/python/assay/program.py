@@ -14,6 +14,10 @@ class Call:
     size: str
     args: tuple[Any, ...]
     kwargs: Mapping[str, Any] = field(default_factory=dict)
+    invented: bool = False
+    """assay chose the values, so nobody has kept them away from where rounding decides a result."""
+    optional: bool = False
+    """It is left out if it would compile again."""
 
 
 @dataclass(frozen=True)
@@ -39,3 +43,5 @@ class Program:
     compare_values: bool = True
     before_backward: Callable[[Any], Any] | None = None
     """Turns the outputs into what the gradients are taken of."""
+    call_at: Callable[[int], Call] | None = None
+    """Makes the call of any size, where the test says how."""

@@ -48,6 +48,14 @@ def derive_calls(call: Call, shapes: SymbolicShapes, is_valid: Callable[[Call], 
     return calls
 
 
+def calls_at(call: Call, shapes: SymbolicShapes, size: int, seed: int) -> Iterator[Call]:
+    """Calls that each have one symbolic dimension at that size, the innermost first."""
+    resizer = _Resizer(call, shapes, seed)
+    for symbol in reversed(resizer.values):
+        if symbol in resizer.resizable and (resized := resizer.resize(resizer.values | {symbol: size})):
+            yield resized
+
+
 def _valid_calls(
     original: Sizes,
     symbols: list[sympy.Symbol],
@@ -117,7 +125,7 @@ class _Resizer:
                     return None
             leaves.append(made.get(id(leaf), leaf))
         args, kwargs = eager.with_leaves((self._call.args, self._call.kwargs), leaves)
-        return Call(describe_shapes(args, kwargs), args, kwargs)
+        return Call(describe_shapes(args, kwargs), args, kwargs, invented=True)
 
 
 def _bare_symbols(expressions: Sequence[sympy.Expr], values: Sequence[int]) -> Sizes:

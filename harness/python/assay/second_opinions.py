@@ -10,7 +10,7 @@ from functools import cached_property
 
 import torch
 
-from assay import events
+from assay import events, jitter
 from assay.adapter import compiler, eager
 from assay.execution import Observation, observe
 from assay.program import Call, Program
@@ -19,6 +19,7 @@ from assay.values import as_tensor, flat_doubles, measure_excess
 
 _RANDOM_DRAWS = 16
 _DISTURBED_RUNS = 8
+_JITTERED_RUNS = 32
 # Small enough for a smooth function to be linear over it, and large enough to show in float64.
 _DISTURBANCE = 2.0**-40
 # A response above this, relative to the tensor's values, is a jump such as `floor` makes at an integer.
@@ -50,6 +51,7 @@ class SecondOpinions:
         for reason, explain in (
             ("has uninitialised elements, which were not compared", self._uninitialised),
             ("differs from eager by rounding alone, as a float64 run shows", self._rounding),
+            ("has elements that rounding decides, which were not compared", self._amplified),
         ):
             explained = explain(name, actual, expected, rtol, atol) if (differs & ~excused).any() else None
             if explained is not None and (explained & differs).any():
@@ -83,6 +85,16 @@ class SecondOpinions:
         if self._program.rtol is None and self._program.atol is None:
             slack = slack.maximum(self._sensitivity(name, exact) * self._roundoff(expected.dtype))
         return close | (error.isfinite() & (error <= allowed + slack))
+
+    def _amplified(
+        self, name: str, actual: torch.Tensor, expected: torch.Tensor, rtol: float, atol: float
+    ) -> torch.Tensor | None:
+        if not self._call.invented:
+            return None
+        runs = [
+            values for seen in (self._exact, *self._jittered) if (values := _like(expected, seen, name)) is not None
+        ]
+        return jitter.within_spread(actual, expected, runs, rtol, atol)
 
     def _sensitivity(self, name: str, exact: torch.Tensor) -> torch.Tensor:
         """How far each element moves for a unit of relative error in every input and every operation."""
@@ -120,6 +132,15 @@ class SecondOpinions:
     @cached_property
     def _disturbed(self) -> list[Observation]:
         return [_if_possible(self._run_wide, 1 + run) for run in range(_DISTURBED_RUNS)]
+
+    @cached_property
+    def _jittered(self) -> list[Observation]:
+        def run(seed: int) -> Observation:
+            arguments = copy_inputs((self._call.args, self._call.kwargs))
+            with eager.Intercepting(jitter.Jitter(seed)):
+                return observe(self._program, self._call, arguments=arguments)
+
+        return [_if_possible(run, seed) for seed in range(_JITTERED_RUNS)]
 
     def _run_wide(self, disturbance_seed: int) -> Observation:
         """A run in float64; undisturbed for the seed 0."""

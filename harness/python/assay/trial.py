@@ -1,15 +1,18 @@
 """Takes one program through eager, the code generator and the comparison."""
 
+import contextlib
 import dataclasses
 import difflib
+from collections.abc import Callable
+from typing import ClassVar
 
 import torch
 
-from assay import events, wrappers
+from assay import events, stress, wrappers
 from assay.adapter import compiler, shapes, triton
 from assay.comparison import compare
 from assay.device_context import ContextLost, DeviceFault, take_step
-from assay.errors import CaseError, summarise
+from assay.errors import CaseError, NeedsCompile, summarise
 from assay.execution import Observation, observe, seed_generators
 from assay.kernels import Loader
 from assay.program import Call, Program
@@ -17,9 +20,13 @@ from assay.resizing import derive_calls
 from assay.second_opinions import SecondOpinions
 
 _MISMATCHES_PER_CALL = 3
+_STRESS_FAILURES = 3
 
 
 class Trial:
+    onlooker: ClassVar[Callable[[Program, Call], bool] | None] = None
+    """Sees each call before it is checked, and returns whether to leave it at that."""
+
     def __init__(self, program: Program, loader: Loader, compiled: wrappers.Compiled | None = None) -> None:
         """Runs eager at every size, and raises a CaseError if it does not do as the case says.
 
@@ -35,6 +42,9 @@ class Trial:
             program.subject, {"dynamic": program.dynamic, "fullgraph": program.fullgraph}, loader
         )
         self._rehearsed = False
+        self._shapes: shapes.SymbolicShapes | None = None
+        self._failures = 0
+        self._left_out = 0
         if program.dynamic:
             events.send("dynamic")
 
@@ -45,8 +55,8 @@ class Trial:
         self.rehearse()
         if not self._rehearsed:
             return
-        symbolic = shapes.read_shapes(self._loader.traced_inputs)
-        calls = derive_calls(program.calls[0], symbolic, self._is_valid, program.seed)
+        self._shapes = shapes.read_shapes(self._loader.traced_inputs)
+        calls = derive_calls(program.calls[0], self._shapes, self._is_valid, program.seed)
         if not calls:
             events.note(f"no further shape could be derived from {program.calls[0].size}")
         self._program = dataclasses.replace(program, calls=program.calls + calls)
@@ -66,7 +76,7 @@ class Trial:
         self._loader.rehearsing = self._program.device == "cpu"
         try:
             with compiler.patched(self._program.config):
-                for call in self._program.calls:
+                for call in (call for call in self._program.calls if not call.optional):
                     # An error may come from the zeros. If it is real, `verify` meets it again.
                     try:
                         self._run_compiled(call)
@@ -81,13 +91,35 @@ class Trial:
         """Runs the compiled code at every size, and reports each way in which it differs from eager."""
         with compiler.patched(self._program.config):
             for call, expected in zip(self._program.calls, self._expected, strict=True):
-                try:
-                    actual = self._run_compiled(call)
-                except Exception as error:
-                    if not self._judge_error(call, error, expected):
-                        return
-                else:
-                    self._judge_values(call, actual, expected)
+                if not self._check(call, expected):
+                    return
+            if stress.is_enabled() and not self._failures:
+                self._stress()
+
+    def _stress(self) -> None:
+        program = self._program
+        if program.raises or (self._draws_randomly and not compiler.setting("fallback_random")):
+            events.note(f"it was not stressed, as it {'raises' if program.raises else 'draws random numbers'}")
+            return
+        harder = stress.HarderCalls(program, self._shapes)
+        for call, expected in harder:
+            if not self._check(call, expected) or self._failures >= _STRESS_FAILURES:
+                break
+        events.note(harder.summary(self._left_out))
+
+    def _check(self, call: Call, expected: Observation | BaseException) -> bool:
+        """Returns whether the next call is worth a try."""
+        if Trial.onlooker and Trial.onlooker(self._program, call):
+            return True
+        try:
+            actual = self._run_compiled(call)
+        except NeedsCompile:
+            self._left_out += 1
+        except Exception as error:
+            return self._judge_error(call, error, expected)
+        else:
+            self._judge_values(call, actual, expected)
+        return True
 
     def _run_eager(self, call: Call) -> Observation | BaseException:
         program = self._program
@@ -112,11 +144,12 @@ class Trial:
         guards = len(self._compiled.failed_guards())
         is_last = call is self._program.calls[-1]
         try:
-            return take_step(
-                self._program.device,
-                lambda: observe(self._program, call, self._compiled.call),
-                goes_on=lambda fault: self._expects(fault) and not is_last,
-            )
+            with compiler.only_known_graphs() if call.optional else contextlib.nullcontext():
+                return take_step(
+                    self._program.device,
+                    lambda: observe(self._program, call, self._compiled.call),
+                    goes_on=lambda fault: self._expects(fault) and not is_last,
+                )
         except DeviceFault as fault:
             if not self._expects(fault):
                 events.fail("crash", f"compiled code made the device fault: {fault}", call.size, fault)
@@ -125,7 +158,7 @@ class Trial:
             raise
         finally:
             failed = self._compiled.failed_guards()[guards:]
-            if failed and self._program.dynamic:
+            if failed and self._program.dynamic and not call.optional:
                 message = f"compiled again, as a guard failed: {failed[0].splitlines()[0].split('  #')[0]}"
                 events.fail("recompiles", message[:400], call.size, detail="\n".join(failed))
 
@@ -141,7 +174,9 @@ class Trial:
             events.fail("mismatch", f"compiled code raised nothing, but eager raised {summarise(expected)}", call.size)
         else:
             opinions = SecondOpinions(self._program, call, self._draws_randomly)
-            for mismatch in compare(self._program, actual, expected, opinions)[:_MISMATCHES_PER_CALL]:
+            mismatches = compare(self._program, actual, expected, opinions)
+            self._failures += bool(mismatches)
+            for mismatch in mismatches[:_MISMATCHES_PER_CALL]:
                 events.fail("mismatch", mismatch.message, call.size, mismatch=mismatch.elements)
         events.send("compared", size=call.size)
 
@@ -160,6 +195,7 @@ class Trial:
         elif isinstance(error, CaseError):
             events.fail("mismatch", "no compiled output requires a gradient, but one of eager's does", call.size)
         else:
+            self._failures += 1
             events.fail("crash", f"compiled code raised {summarise(error)}", call.size, error)
         return True
 

@@ -9,6 +9,7 @@ import torch
 from assay.adapter import compiler, eager
 from assay.adapter.builder import Listener
 from assay.adapter.lookup import private, replace
+from assay.errors import NeedsCompile
 
 GraphListener = Callable[[str, list[Any]], None]
 """Gets the code, and the inputs as `shapes.traced_inputs` would give them."""
@@ -39,6 +40,8 @@ class Exported:
         inputs = _Inputs(self._subject, args, kwargs)
         reasons = [library.why_not(inputs) for library in self._libraries]
         if all(reasons):
+            if reasons and private("torch._dynamo.config:error_on_recompile"):
+                raise NeedsCompile
             self._failed_guards += reasons
             library = _Library(inputs, self._dynamic)
             library.build(self._settings, self._on_graph, self._listener)

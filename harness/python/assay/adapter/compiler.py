@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from assay.adapter.lookup import private
-from assay.errors import summarise
+from assay.errors import NeedsCompile, summarise
 
 _serial = itertools.count()
 
@@ -39,6 +39,16 @@ def patched(settings: Mapping[str, Any]) -> Iterator[None]:
     inductor = {name: value for name, value in settings.items() if not name.startswith("dynamo.")}
     with private("torch._inductor.config").patch(inductor), private("torch._dynamo.config").patch(dynamo):
         yield
+
+
+@contextlib.contextmanager
+def only_known_graphs() -> Iterator[None]:
+    """A call that would compile again raises `NeedsCompile` instead."""
+    try:
+        with patched({"dynamo.error_on_recompile": True}):
+            yield
+    except private("torch._dynamo.exc:RecompileError") as error:
+        raise NeedsCompile from error
 
 
 def setting(name: str) -> Any:

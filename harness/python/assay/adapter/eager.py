@@ -1,6 +1,7 @@
 """Eager PyTorch, and the variations of it that tell a fault from rounding and from undefined values."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -89,3 +90,50 @@ class FillingEmpty(_Mode):
             elements = result.untyped_storage().nbytes() // result.element_size()
             result.as_strided((elements,), (1,), 0).fill_(self._value)
         return result
+
+
+@dataclass(frozen=True)
+class Operation:
+    """One call of an ATen operator that has not run yet."""
+
+    operator: Any
+    args: Sequence[Any]
+    kwargs: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        """The same for every overload, and for the in-place form: "add"."""
+        name: str = self.operator.overloadpacket.__name__
+        return name.strip("_").removeprefix("i") if name.startswith("__") else name.removesuffix("_")
+
+    @property
+    def is_view(self) -> bool:
+        return bool(self.operator.is_view or torch.Tag.inplace_view in self.operator.tags)
+
+    def arguments(self) -> dict[str, Any]:
+        """By the names of the schema, with its defaults."""
+        schema = self.operator._schema.arguments
+        given = dict(zip((argument.name for argument in schema), self.args, strict=False))
+        return {argument.name: argument.default_value for argument in schema} | given | self.kwargs
+
+    def written(self) -> list[torch.Tensor]:
+        if not self.operator._schema.is_mutable:
+            return []
+        names = [a.name for a in self.operator._schema.arguments if a.alias_info and a.alias_info.is_write]
+        return [value for name in names if isinstance(value := self.arguments()[name], torch.Tensor)]
+
+    def run(self, convert: Callable[[Any], Any] | None = None) -> Any:
+        """`convert` is applied to each argument first."""
+        args, kwargs = tree_map(convert, (self.args, self.kwargs)) if convert else (self.args, self.kwargs)
+        return self.operator(*args, **kwargs)
+
+
+class Intercepting(_Mode):
+    """Hands each operation to a function, which runs it and returns its result."""
+
+    def __init__(self, perform: Callable[[Operation], Any]) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self._perform = perform
+
+    def call(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        return self._perform(Operation(operator, args, kwargs))
