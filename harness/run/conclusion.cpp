@@ -1,6 +1,7 @@
 #include "harness/run/conclusion.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -68,6 +69,18 @@ std::string how_far(const Evidence& evidence, const Kinds& failures) {
   return evidence.ran_kernel || !evidence.sizes.empty() ? "ran" : "emitted";
 }
 
+/// What graphs without a kernel do instead, which is the reason that a table wants.
+std::string instead_of_kernels(const Evidence& evidence) {
+  static const RE2 call(R"((?m)^ +(?:\w+ = )?(?:torch\.ops\.(\w+\.\w+)|extern_kernels\.(\w+))[\w.]*\()");
+  std::set<std::string> names;
+  for (const std::string& graph : evidence.graphs) {
+    re2::StringPiece rest(graph);
+    for (std::string fallback, library; RE2::FindAndConsume(&rest, call, &fallback, &library);)
+      names.insert(fallback.empty() ? "aten." + library : fallback);
+  }
+  return names.empty() ? "" : fmt::format("; it calls {}", fmt::join(names, ", "));
+}
+
 void check_code(const Evidence& evidence, Result& result) {
   std::vector<Analysis> analyses;
   for (size_t index = 0; index < evidence.graphs.size(); ++index) {
@@ -79,7 +92,10 @@ void check_code(const Evidence& evidence, Result& result) {
   // With no graph, only a call that went through shows that there was nothing to emit.
   const bool codegen_is_over = !analyses.empty() || (!evidence.sizes.empty() && !evidence.refused);
   if (!evidence.dynamic || !codegen_is_over) return;
-  if (auto finding = check_dynamic(analyses)) result.findings.push_back(std::move(*finding));
+  if (auto finding = check_dynamic(analyses)) {
+    if (finding->kind == Kind::no_kernel) finding->message += instead_of_kernels(evidence);
+    result.findings.push_back(std::move(*finding));
+  }
 }
 
 }  // namespace
