@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "harness/base/text.hpp"
+#include "harness/model/message.hpp"
 
 namespace assay {
 namespace {
@@ -29,27 +30,6 @@ bool blames_setup(Kind kind, const std::string& message) {
       "No space left on device|Disk quota exceeded|Cannot allocate memory|Killed signal|"
       "cannot open shared object file|InvalidCxxCompiler|ModuleNotFoundError|TritonMissing");
   return kind == Kind::case_error || RE2::PartialMatch(message, broken_machine);
-}
-
-/// Two wrong results, hangs or segmentation faults read alike whatever is behind them.
-bool says_little(Kind kind, const std::string& message) {
-  static const RE2 signal("\\bSIG[A-Z]+\\b|\\bsignal\\b|Segmentation fault");
-  return message.empty() || kind == Kind::mismatch || kind == Kind::timeout ||
-         (kind == Kind::crash && RE2::PartialMatch(message, signal));
-}
-
-std::string without_location(std::string message) {
-  static const RE2 location(R"(^\S+:\d+(:\d+)?: +((fatal )?error: +)?)");
-  RE2::Replace(&message, location, "");
-  return message;
-}
-
-/// Without what differs between two tests that have one fault. "float16" and "log2" keep their digits.
-std::string without_particulars(std::string message) {
-  static const RE2 particular(R"(\S*/\S+/|\b0x[0-9a-f]+|\b(cpp|triton)_\w*fused\w*|)"
-                              R"(\b(tmp|tmp_acc|buf|arg|in_ptr|out_ptr|in_out_ptr|ks|graph|s|u|x|)\d\w*)");
-  RE2::GlobalReplace(&message, particular, "#");
-  return message;
 }
 
 }  // namespace

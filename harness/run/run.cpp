@@ -4,6 +4,7 @@
 #include <set>
 
 #include "harness/base/interrupt.hpp"
+#include "harness/run/attempts.hpp"
 #include "harness/run/conclusion.hpp"
 #include "harness/run/queue.hpp"
 #include "harness/run/reach.hpp"
@@ -86,18 +87,11 @@ class Conductor {
 
   /// Settles what needs no worker, and groups the rest by target.
   std::vector<Attempt> plan_attempts() {
-    std::map<std::string, std::vector<const Toolchain*>> targets;
-    for (const Toolchain& toolchain : plan_.toolchains) {
-      // Inductor builds a C++ wrapper itself, with the compiler that it emitted for.
-      targets[plan_.wrapper == "python" ? toolchain.target() : toolchain.name].push_back(&toolchain);
-    }
     std::vector<Attempt> attempts;
-    for (const auto& [target, toolchains] : targets) {
-      // Code for gcc can be respelled for clang, but not the other way round.
-      const auto gcc = std::ranges::find(toolchains, "gcc", &Toolchain::family);
+    for (const Attempt& target : group_by_target(plan_, all_toolchains(plan_))) {
       for (const Test& test : plan_.tests) {
-        Attempt attempt{&test, gcc == toolchains.end() ? toolchains[0] : *gcc};
-        for (const Toolchain* toolchain : toolchains) {
+        Attempt attempt{&test, target.emitter};
+        for (const Toolchain* toolchain : target.toolchains) {
           if (kept_.contains({test.case_name, test.dtype, toolchain->name})) continue;
           if (!settle_without_running(test, *toolchain)) attempt.toolchains.push_back(toolchain);
         }
@@ -108,7 +102,7 @@ class Conductor {
   }
 
   bool settle_without_running(const Test& test, const Toolchain& toolchain) {
-    Result result = blank_result(test, toolchain);
+    Result result = blank_result(plan_, info_, test, toolchain);
     if (!expectations_.skips(test.case_name, result.configuration)) {
       Evidence evidence{.skip_reason = test.skip_reason.empty() ? toolchain.skip_reason : test.skip_reason};
       if (!test.load_failure && evidence.skip_reason.empty()) return false;
@@ -119,26 +113,6 @@ class Conductor {
     expectations_.judge(result);
     publish({&test, &toolchain}, result);
     return true;
-  }
-
-  Result blank_result(const Test& test, const Toolchain& toolchain) const {
-    std::vector<std::string> platforms = toolchain.platforms;
-    if (plan_.stress) platforms.emplace_back("stress");
-    return {.case_name = test.case_name,
-            .configuration = {.device = plan_.device,
-                              .dtype = test.dtype,
-                              .toolchain = toolchain.name,
-                              .compiler = toolchain.family,
-                              .compiler_version = toolchain.version,
-                              .isa = toolchain.isa.empty() ? info_.isa : toolchain.isa,
-                              .platforms = platforms,
-                              .wrapper = plan_.wrapper,
-                              .torch = info_.torch},
-            .marked_xfail = test.marked_xfail,
-            .family = test.family(),
-            .file = test.file,
-            .line = test.line,
-            .rerun = plan_.rerun_command(test, toolchain)};
   }
 
   void perform(const Round& round) {
@@ -170,7 +144,7 @@ class Conductor {
   }
 
   void finish(const Attempt& attempt, const Toolchain& toolchain, const Evidence& evidence) {
-    Result result = blank_result(*attempt.test, toolchain);
+    Result result = blank_result(plan_, info_, *attempt.test, toolchain);
     conclude_within_reach(evidence, toolchain, result);
     std::unique_lock lock(mutex_);
     if (stopped_) return;

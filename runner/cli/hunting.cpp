@@ -3,6 +3,28 @@
 
 namespace assay {
 
-void add_hunting_commands(CommandLine& /*line*/) {}
+void add_hunting_commands(CommandLine& line) {
+  CLI::App* fuzz = line.add("fuzz", fuzz_command, "Search for new faults with random programs");
+  line.add_seed(fuzz, "Decides the programs (default: 0)");
+  fuzz->add_option("--time", line.options().fuzz_time, "Draw no more programs after this long (default: 60)")
+      ->check(CLI::Range(0.01, 1e7).description(""))
+      ->type_name("SECONDS");
+  fuzz->add_option("--programs", line.options().fuzz_programs,
+                   "Stop after this many, if there is time for them")
+      ->check(CLI::Range(1, 1'000'000'000).description(""))
+      ->type_name("N");
+
+  CLI::App* reduce = line.add("reduce", reduce_command, "Shrink a failing test of the last run to a script");
+  line.add_arguments(reduce, "NAME", "A case, or test_CASE_dynamic_shapes_DEVICE")->required()->expected(1);
+
+  for (CLI::App* command : {fuzz, reduce}) {
+    line.add_configuration(command);
+    line.add_out(command);
+    line.add_cache(command);
+    command->add_flag("--no-cache", line.options().no_cache, "Reuse no compiled kernel of an earlier run");
+    command->add_flag("--no-batch", line.options().no_batch, "Give each kernel a file of its own");
+    line.add_resources(command);
+  }
+}
 
 }  // namespace assay

@@ -10,29 +10,10 @@
 #include "harness/table/expectations.hpp"
 #include "runner/commands/commands.hpp"
 #include "runner/explain.hpp"
+#include "runner/lookup.hpp"
 
 namespace assay {
 namespace {
-
-std::vector<Result> results_named(const std::string& name, const StoredRun& run) {
-  std::vector<Result> found;
-  std::ranges::copy_if(run.results, std::back_inserter(found),
-                       [&](const Result& result) { return result.case_name == name; });
-  const SuiteName parts = parse_suite_name(name).value_or(SuiteName{name});
-  if (found.empty()) {
-    std::ranges::copy_if(run.results, std::back_inserter(found), [&](const Result& result) {
-      return result.case_name == parts.case_name &&
-             (parts.device.empty() || result.configuration.device == parts.device);
-    });
-  }
-  if (!found.empty()) return found;
-  std::set<std::string> names;
-  for (const Result& result : run.results) names.insert(result.case_name);
-  const std::string guess = nearest(parts.case_name, Words(names.begin(), names.end()));
-  throw Error(fmt::format("the run in {} has no test '{}'", display_path(run.folder), name),
-              guess.empty() ? fmt::format("Run it first: assay run -k {}", shell_quote(name))
-                            : fmt::format("Did you mean {}?", guess));
-}
 
 /// The tables as they are now: those that the options name, or else those that judged the run.
 std::optional<Expectations> current_tables(const Options& options, const RunInfo& info) {

@@ -49,6 +49,8 @@ class Loader:
     graphs: int = 0
     traced_inputs: list[Any] = field(default_factory=list)
     """Of the last graph that Dynamo made."""
+    before_call: Callable[[Kernel, Sequence[Any]], None] | None = None
+    after_call: Callable[[], None] | None = None
     _announced: set[str] = field(default_factory=set)
     _entries: dict[tuple[int, str], Entry] = field(default_factory=dict)
     """By process too, since each fork has a toolchain of its own."""
@@ -68,8 +70,12 @@ class Loader:
         events.advance("rehearsal" if self.rehearsing else "run")
         if self.rehearsing:
             _clear_outputs(kernel, args)
-        else:
-            self._entry_of(kernel)(kernel.argtypes, args)
+            return
+        if self.before_call:
+            self.before_call(kernel, args)
+        self._entry_of(kernel)(kernel.argtypes, args)
+        if self.after_call:
+            self.after_call()
 
     def report_graph(self, code: str, traced_inputs: list[Any]) -> None:
         self.graphs += 1

@@ -1,0 +1,111 @@
+#include "harness/hunt/search.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "harness/run/attempts.hpp"
+
+namespace assay {
+namespace {
+
+// The programs that are drawn with the same merits.
+constexpr int generation = 64;
+
+std::set<std::string> reached_by(std::span<const Outcome> outcomes) {
+  std::set<std::string> reached;
+  for (const Outcome& outcome : outcomes) {
+    for (const auto& [group, name] : outcome.evidence.exercised)
+      reached.insert(fmt::format("{} {}", group, name));
+    for (const EmittedKernel& kernel : outcome.evidence.kernels) {
+      for (const std::string& pattern : patterns_in(kernel.source)) reached.insert("patterns " + pattern);
+    }
+  }
+  return reached;
+}
+
+Json describe_program(int number, const Sketch& program, std::span<const Outcome> outcomes) {
+  Json failures = Json::object();
+  for (const Outcome& outcome : outcomes) {
+    const auto invalid = std::ranges::find(outcome.result.findings, Kind::case_error, &Finding::kind);
+    if (const Finding* finding =
+            invalid == outcome.result.findings.end() ? gravest_finding(outcome.result) : &*invalid)
+      failures[outcome.toolchain->name] = fmt::format("{}: {}", name_of(finding->kind), finding->message);
+  }
+  return {{"number", number},
+          {"source", program.source},
+          {"operators", program.operators},
+          {"settings", program.settings},
+          {"failures", failures}};
+}
+
+}  // namespace
+
+Search::Search(Workshop& workshop, Triage& triage, std::function<void(const Json&)> log)
+    : workshop_(workshop), triage_(triage), log_(std::move(log)) {}
+
+void Search::run(const SearchLimits& limits, const std::function<void()>& on_progress) {
+  const auto start = Clock::now();
+  const int jobs = workshop_.plan().jobs;
+  do {
+    if (tally_.programs % generation == 0) merits_ = novelty_.merits();
+    // As many as fit into the time left, with their triage. At first, guess.
+    const double each =
+        tally_.programs == 0 ? 3.0 / jobs : Duration(Clock::now() - start).count() / tally_.programs;
+    const double fitting = Duration(limits.deadline - Clock::now()).count() / each;
+    int count = static_cast<int>(std::clamp<double>(fitting, 2.0 * jobs, std::max(generation, 2 * jobs)));
+    count = std::min(count, generation - tally_.programs % generation);
+    if (limits.programs > 0) count = std::min(count, limits.programs - tally_.programs);
+    try_programs(count, on_progress);
+    workshop_.clear();
+  } while (Clock::now() < limits.deadline && tally_.programs != limits.programs);
+}
+
+size_t Search::reached(std::string_view group) const {
+  return std::ranges::count_if(novelty_.reached(),
+                               [&](const std::string& item) { return item.starts_with(group); });
+}
+
+std::map<int, Sketch> Search::draw(const std::vector<int>& numbers) {
+  const auto sketches = workshop_.ask_for_sketches(
+      "draw", {{"seed", workshop_.plan().seed}, {"numbers", numbers}, {"merits", merits_}});
+  std::map<int, Sketch> drawn;
+  for (size_t at = 0; at < numbers.size(); ++at) {
+    if (sketches) {
+      drawn[numbers[at]] = sketches->at(at);
+    } else if (numbers.size() > 1) {
+      drawn.merge(draw({numbers[at]}));
+    }
+  }
+  return drawn;
+}
+
+void Search::try_programs(int count, const std::function<void()>& on_progress) {
+  std::vector<int> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), tally_.programs);
+  const std::map<int, Sketch> programs = draw(numbers);
+  std::vector<Test> tests;
+  tests.reserve(programs.size());
+  for (const auto& [number, program] : programs) tests.push_back(Workshop::test_of(program.name));
+  const auto all_outcomes = workshop_.run(tests, all_toolchains(workshop_.plan()));
+
+  const int lost = count - static_cast<int>(programs.size());
+  tally_.programs += lost;
+  tally_.invalid += lost;
+  auto outcomes = all_outcomes.begin();
+  for (const auto& [number, program] : programs) {
+    ++tally_.programs;
+    log_(describe_program(number, program, *outcomes));
+    novelty_.record(program.operators, reached_by(*outcomes));
+    if (outcomes->front().result.failures.contains(Kind::case_error)) {
+      ++tally_.invalid;
+    } else if (triage_.take(number, program, *outcomes)) {
+      ++tally_.failed;
+    }
+    on_progress();
+    ++outcomes;
+  }
+}
+
+}  // namespace assay

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <list>
+
+#include "harness/hunt/repro.hpp"
+
+namespace assay {
+
+/// Failures that one mend is likely to cure: those with the same error, or else with the same operators once
+/// shrunk.
+struct Group {
+  std::string key;
+  Symptom symptom;
+  std::vector<std::string> operators;
+  std::string message;
+  std::string toolchain;
+  std::string source;         ///< of its smallest program
+  std::vector<int> programs;  ///< the numbers of those that showed it
+  std::string name;           ///< of its case. Empty if the fault was not confirmed, and so is no finding.
+  Repro repro;
+};
+
+/// Shrinks the programs that fail, groups them, and confirms each new group.
+class Triage {
+ public:
+  /// `on_finding` gets a confirmed group, with the outcome of its file in OUT/findings.
+  Triage(Workshop& workshop, fs::path out, std::function<void(const Group&, Outcome&)> on_finding);
+
+  /// `outcomes` are those of the program on each toolchain. Returns whether any of them shows a fault.
+  bool take(int number, const Sketch& program, std::span<const Outcome> outcomes);
+
+  const std::list<Group>& groups() const { return groups_; }
+
+  /// How many programs failed once, and not again.
+  int fleeting() const { return fleeting_; }
+
+ private:
+  /// Takes out of the specimen the operators of groups that it holds. Returns the group whose removal cures
+  /// it.
+  Group* blame_known(Specimen& specimen);
+  Group* find(const std::string& key);
+  void confirm(Group& group, const Specimen& specimen, bool others_pass);
+
+  Workshop& workshop_;
+  fs::path out_;
+  std::function<void(const Group&, Outcome&)> on_finding_;
+  std::list<Group> groups_;
+  int fleeting_ = 0;
+};
+
+}  // namespace assay
