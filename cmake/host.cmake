@@ -24,3 +24,5 @@ if(SKBUILD)
 endif()
 set_target_properties(assay-host PROPERTIES INSTALL_RPATH "${rpath}" INSTALL_RPATH_USE_LINK_PATH ON
                                             BUILD_WITH_INSTALL_RPATH ON)
+# An RPATH, unlike a RUNPATH, also serves what the host loads. conda's PyTorch finds MKL by its Python's.
+target_link_options(assay-host PRIVATE LINKER:--disable-new-dtags)
