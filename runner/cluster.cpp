@@ -101,7 +101,7 @@ class Dispatcher {
     const TemporaryFolder scratch;
     const StrayCatcher strays;
     Worker client(
-        Command{.words = {dask["python"], "-m", "assay.cluster.client"}, .folder = python_folder()});
+        Command{.words = {dask["python"], "-B", "-m", "assay.cluster.client"}, .folder = python_folder()});
     client.answer(describe_order(dask, scratch.path()));
     while (info_.state == "running") {
       const auto message = client.next(Clock::time_point::max());
