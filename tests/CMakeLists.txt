@@ -8,15 +8,31 @@ if(NOT RAPIDCHECK_LIBRARY)
   message(WARNING "RapidCheck is not installed, so the property tests are left out")
   list(FILTER unit_sources EXCLUDE REGEX "_property_test\\.cpp$")
 endif()
-add_executable(assay-unit-tests ${unit_sources})
-target_link_libraries(assay-unit-tests PRIVATE assay_runner assay_compare GTest::gmock GTest::gtest_main)
-target_compile_options(assay-unit-tests PRIVATE -O0)
-target_precompile_headers(assay-unit-tests PRIVATE <filesystem> <fmt/format.h> <gmock/gmock.h>)
-if(RAPIDCHECK_LIBRARY)
-  target_include_directories(assay-unit-tests SYSTEM PRIVATE "${RAPIDCHECK_INCLUDE_DIR}")
-  target_link_libraries(assay-unit-tests PRIVATE "${RAPIDCHECK_LIBRARY}")
-endif()
+
+function(add_unit_tests target)
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE GTest::gmock GTest::gtest_main)
+  target_compile_options(${target} PRIVATE -O0)
+  target_precompile_headers(${target} PRIVATE <filesystem> <fmt/format.h> <gmock/gmock.h>)
+  if(RAPIDCHECK_LIBRARY)
+    target_include_directories(${target} SYSTEM PRIVATE "${RAPIDCHECK_INCLUDE_DIR}")
+    target_link_libraries(${target} PRIVATE "${RAPIDCHECK_LIBRARY}")
+  endif()
+endfunction()
+
+add_unit_tests(assay-unit-tests ${unit_sources})
+target_link_libraries(assay-unit-tests PRIVATE assay_runner assay_compare)
 gtest_discover_tests(assay-unit-tests DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit ENVIRONMENT RC_PARAMS=seed=1)
+
+add_subdirectory(fuzz)
+if(ASSAY_SANITIZE)
+  list(FILTER unit_sources INCLUDE REGEX "/unit/(base|model|check|table)/[^/]*$")
+  list(FILTER unit_sources EXCLUDE REGEX "_property_test\\.cpp$") # Slow here, and the fuzzers do their part.
+  add_unit_tests(assay-parser-tests ${unit_sources} "${PROJECT_SOURCE_DIR}/runner/explain.cpp")
+  target_link_libraries(assay-parser-tests PRIVATE assay_check assay_table)
+else()
+  include(sanitized.cmake)
+endif()
 
 # One test a file, since the tests of a file share their runs. `pytest` is looked up as ctest runs.
 file(GLOB e2e_files CONFIGURE_DEPENDS e2e/test_*.py)
@@ -26,6 +42,16 @@ foreach(file IN LISTS e2e_files)
   add_test(NAME ${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tool" pytest -q "${file}")
   set_tests_properties(${name} PROPERTIES LABELS e2e SKIP_RETURN_CODE 77 TIMEOUT 1200
                                           ENVIRONMENT "ASSAY_BINARY=$<TARGET_FILE:assay>")
+endforeach()
+
+# Each builds the project anew, so only on request: ./assay ctest -C suites -L pip
+file(GLOB slow_files CONFIGURE_DEPENDS slow/test_*.py)
+foreach(file IN LISTS slow_files)
+  get_filename_component(name "${file}" NAME_WE)
+  string(REGEX REPLACE "^test_" "" name "${name}")
+  add_test(NAME slow.${name} CONFIGURATIONS suites COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tool" pytest -q "${file}")
+  set_tests_properties(slow.${name} PROPERTIES LABELS ${name} SKIP_RETURN_CODE 77 TIMEOUT 14400
+                                               ENVIRONMENT "ASSAY_BINARY=$<TARGET_FILE:assay>")
 endforeach()
 
 # Too long for every run, so only on request: ./assay ctest -C suites -L opinfo
