@@ -17,6 +17,7 @@ from assay.adapter import compiler
 from assay.case_program import build_program
 from assay.definition import Case, cases_of
 from assay.execution import observe
+from assay.startup import name_conda_prefix
 
 
 @functools.cache
@@ -43,12 +44,15 @@ def matches_eager(case: Case, dtype: torch.dtype, device: str) -> bool:
 
 
 def main(device: str, tests: str | None = None) -> None:
+    name_conda_prefix()
     if tests is None:
         torch.compile(lambda x: x.cosh() + 41)(torch.ones(64, device=device))
         return
     for line in Path(tests).read_text().splitlines():
         test = json.loads(line)
         case = load(test["file"])[test["case"]]
+        if case.raises and device != "cpu":
+            continue  # A device-side assert would fail every later case.
         print(case.name, "matches" if matches_eager(case, getattr(torch, test["dtype"]), device) else "differs")
 
 

@@ -3,152 +3,145 @@
 import argparse
 import json
 import os
-import resource
-import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from growth import print_growth
+from measuring import COLUMNS, Cost, measure, measure_assay
+
 ROOT = Path(__file__).resolve().parent.parent
-Job = tuple[list[str], dict[str, str]]
+ONE_TEST = ROOT / "harness/python/assay/probe.py"
+CORES = len(os.sched_getaffinity(0))
 
 
 @dataclass(frozen=True)
-class Cost:
-    cpu: float = 0
-    wall: float = 0
-    memory: int = 0
+class Run:
+    """One `assay run`."""
 
-    def __add__(self, later: "Cost") -> "Cost":
-        return Cost(self.cpu + later.cpu, self.wall + later.wall, max(self.memory, later.memory))
+    cost: Cost
+    info: dict[str, Any]
+    results: list[dict[str, Any]]
 
-
-def memory_below(root: int) -> int:
-    """The proportional set size of a process's descendants, which counts a shared page once."""
-    parents = {}
-    for process in Path("/proc").glob("[0-9]*"):
-        try:
-            parents[int(process.name)] = int((process / "stat").read_text().rpartition(")")[2].split()[1])
-        except (OSError, IndexError):
-            continue
-    family = {root}
-    while children := {pid for pid, parent in parents.items() if parent in family} - family:
-        family |= children
-    total = 0
-    for pid in family - {root}:
-        try:
-            total += int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0]) * 1024
-        except (OSError, IndexError):
-            continue
-    return total
+    def stages(self) -> dict[str, float]:
+        seconds: Counter[str] = Counter()
+        for result in self.results:
+            seconds.update(result["seconds"])
+        return dict(seconds)
 
 
-def measure(*jobs: Job, statuses: tuple[int, ...] = (0,)) -> Cost:
-    """Runs the jobs side by side."""
+@dataclass(frozen=True)
+class Bench:
+    scratch: Path
+    device: str
 
-    def cpu() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
+    def run_assay(self, toolchains: list[str], *arguments: str | Path) -> Run:
+        out = Path(tempfile.mkdtemp(dir=self.scratch))
+        options = [f"--device={self.device}", f"--cache-dir={self.scratch / 'cache'}", f"--out={out}"]
+        cost = measure_assay("run", *arguments, *options, *(f"--toolchain={name}" for name in toolchains))
+        results = [json.loads(line) for line in (out / "results.jsonl").read_text().splitlines()]
+        return Run(cost, json.loads((out / "run.json").read_text()), results)
 
-    cpu_before, start, peak = cpu(), time.monotonic(), 0
-    with tempfile.TemporaryFile("w+") as log:
-        running = [subprocess.Popen(words, env=os.environ | env, stdout=log, stderr=log) for words, env in jobs]
-        for process in running:
-            while process.returncode is None:
-                peak = max(peak, memory_below(os.getpid()))
-                try:
-                    process.wait(1)
-                except subprocess.TimeoutExpired:
-                    continue
-        if any(process.returncode not in statuses for process in running):
-            log.seek(0)
-            sys.exit(f"{' '.join(jobs[0][0])} failed:\n{log.read()[-3000:]}")
-    return Cost(cpu() - cpu_before, time.monotonic() - start, peak)
-
-
-def run_plain(tests: list[dict[str, Any]], compiler: str, device: str, processes: int, scratch: Path) -> Cost:
-    """With its header precompiled and its probes done, and no kernel cached."""
-    folder = Path(tempfile.mkdtemp(dir=scratch))
-    env = {"TORCHINDUCTOR_CACHE_DIR": str(folder / "inductor"), "PYTHONPATH": str(ROOT / "harness/python")}
-    env |= {"OMP_WAIT_POLICY": "passive", "PYTHONDONTWRITEBYTECODE": "1"}
-    if device == "cpu":
-        # A pool of compile workers costs CPU time, and a graph of one kernel gains nothing from it.
-        env |= {"CXX": compiler, "TORCHINDUCTOR_COMPILE_THREADS": "1"}
-    if Path(sys.prefix, "conda-meta").is_dir():
-        env["CONDA_PREFIX"] = sys.prefix
-    words = [sys.executable, str(ROOT / "bench/plain.py"), device]
-    measure((words, env))
-    for part in range(processes):
-        (folder / str(part)).write_text("".join(json.dumps(test) + "\n" for test in tests[part::processes]))
-    return measure(*(([*words, str(folder / str(part))], env) for part in range(processes)))
+    def run_plain(self, tests: list[dict[str, Any]], compiler: str, processes: int) -> Cost:
+        """With its header precompiled and its probes done, and no kernel cached."""
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        env = {"TORCHINDUCTOR_CACHE_DIR": str(folder / "inductor"), "PYTHONPATH": str(ROOT / "harness/python")}
+        env |= {"OMP_WAIT_POLICY": "passive", "PYTHONDONTWRITEBYTECODE": "1"}
+        if self.device == "cpu":
+            # A pool of compile workers costs CPU time, and a graph of one kernel gains nothing from it.
+            env |= {"CXX": compiler, "TORCHINDUCTOR_COMPILE_THREADS": "1"}
+        words = [sys.executable, str(ROOT / "bench/plain.py"), self.device]
+        measure(words, env=env)
+        for part in range(processes):
+            (folder / str(part)).write_text("".join(json.dumps(test) + "\n" for test in tests[part::processes]))
+        return measure(*([*words, str(folder / str(part))] for part in range(processes)), env=env)
 
 
 def is_for_plain(result: dict[str, Any]) -> bool:
     """A crash would end the baseline's one process, and it cannot run a test class. assay's time includes both."""
     fatal = {"crash", "timeout", "case-error"} & set(result["failures"])
-    poisons_gpu = result["device"] != "cpu" and "raises" in result["source"]
-    return not fatal and not poisons_gpu and any(size.startswith("n=") for size in result.get("sizes", ()))
+    return not fatal and any(size.startswith("n=") for size in result.get("sizes", ()))
 
 
-def read_results(out: Path) -> list[dict[str, Any]]:
-    results = [json.loads(line) for line in (out / "results.jsonl").read_text().splitlines()]
-    for result in results:
-        source = out / result.get("folder", "") / "case.py"
-        result["source"] = source.read_text() if source.exists() else ""
-    return results
-
-
-def print_table(rows: dict[str, Cost], baseline: Cost) -> None:
-    print(f"{'':36}{'CPU s':>8}{'wall s':>8}{'GiB':>6}{'CPU ratio':>11}{'wall ratio':>12}")
+def print_ratios(rows: dict[str, Cost]) -> None:
+    """Against the first row."""
+    baseline = next(iter(rows.values()))
+    print(f"\n{'':44}{COLUMNS}{'CPU ratio':>11}{'wall ratio':>12}{'cores busy':>12}")
     for name, cost in rows.items():
         ratios = f"{baseline.cpu / cost.cpu:>11.2f}{baseline.wall / cost.wall:>12.2f}"
-        print(f"{name:36}{cost.cpu:>8.1f}{cost.wall:>8.1f}{cost.memory / 2**30:>6.1f}{ratios}")
+        print(f"{name:44}{cost.columns()}{ratios}{cost.cpu / cost.wall / CORES:>12.0%}")
+
+
+def print_profile(runs: dict[str, tuple[Run, Cost]], importing: float) -> None:
+    """Each run comes with its baseline. The floor is the ratio that codegen and the compiler alone would give."""
+    print(f"\n{'CPU s':24}{'import':>9}{'codegen':>9}{'compiler':>9}{'eager, run':>12}{'harness':>14}{'floor':>7}")
+    for name, (run, baseline) in runs.items():
+        stages = run.stages()
+        codegen, compiler, rest = stages["codegen"], stages["compile"], run.cost.cpu - importing - sum(stages.values())
+        shares = f"{importing:>9.1f}{codegen:>9.1f}{compiler:>9.1f}{stages['eager'] + stages['run']:>12.1f}"
+        print(f"{name:24}{shares}{rest:>8.1f} ({rest / run.cost.cpu:>3.0%}){baseline.cpu / (codegen + compiler):>7.2f}")
+
+
+def compare(bench: Bench, options: argparse.Namespace, selection: list[str]) -> None:
+    toolchains = [name for name in options.toolchain.split(",") if name]
+    # This precompiles the headers.
+    described = bench.run_assay(toolchains, ONE_TEST).info["toolchains"]
+    first = [described[0]["preset"]] if toolchains else []
+    uncached = bench.run_assay(first, *selection)
+    tests = list(filter(is_for_plain, uncached.results))
+    if not tests:
+        sys.exit("none of these tests can go through plain torch.compile; select cases that pass")
+
+    with ThreadPoolExecutor(2 if options.at_once else 1) as pool:
+        plain = [
+            pool.submit(bench.run_plain, tests, toolchain.get("compiler", ""), 1)
+            for toolchain in (described[:1] if options.one_baseline else described)
+        ]
+        spread: Future[Cost] | None = None
+        if options.spread:
+            spread = pool.submit(bench.run_plain, tests, described[0].get("compiler", ""), CORES)
+        cached = pool.submit(bench.run_assay, first, *selection)
+        several = pool.submit(bench.run_assay, toolchains, *selection, "--no-cache") if len(described) > 1 else None
+    one_test = bench.run_assay(first, ONE_TEST).cost
+    pytorch = measure([sys.executable, "-c", "import torch._inductor.compile_fx"])
+
+    baseline = plain[0].result()
+    count = sum(line.endswith((" matches", " differs")) for line in baseline.output.splitlines())
+    names = ", ".join(toolchain["name"] for toolchain in described)
+    print(f"PyTorch {uncached.info['torch']}, {names}; {CORES} cores, load average {os.getloadavg()[1]:.1f}")
+    print(f"{len(uncached.results)} tests through assay; {count} of them through plain torch.compile")
+    rows = {"plain torch.compile, one process": baseline}
+    rows |= {f"plain torch.compile, {CORES} processes": spread.result()} if spread else {}
+    print_ratios(rows | {"assay, no kernel cached": uncached.cost, "assay, kernels cached": cached.result().cost})
+    profile = {"no kernel cached": (uncached, baseline), "kernels cached": (cached.result(), baseline)}
+    if several:
+        total = sum([baseline] * len(described) if options.one_baseline else [run.result() for run in plain], Cost())
+        how = f"one run times {len(described)}" if options.one_baseline else f"{len(described)} toolchains"
+        print_ratios({f"plain torch.compile, {how}": total, "assay, all toolchains": several.result().cost})
+        profile["all toolchains"] = several.result(), total
+    print_profile(profile, pytorch.cpu)
+    print(f"\nOne cached test takes {one_test.cpu:.1f} CPU s; importing PyTorch with Inductor takes {pytorch.cpu:.1f}.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="assay bench", description=__doc__, allow_abbrev=False)
-    parser.epilog = "Other arguments, such as paths, -k, --device and --toolchain, go to `assay run`."
+    parser.epilog = "Other arguments, such as paths, -k and -j, go to `assay run`."
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--toolchain", default="", metavar="LIST", help="the first is measured alone, and then all")
     parser.add_argument("--spread", action="store_true", help="also spread the baseline over all cores")
+    parser.add_argument("--one-baseline", action="store_true", help="count the first toolchain's baseline for each")
+    parser.add_argument("--at-once", action="store_true", help="overlap the runs, which spoils the wall times")
+    parser.add_argument("--growth", action="store_true", help="instead, run 40 and then 400 generated cases")
     options, selection = parser.parse_known_args()
-
-    with tempfile.TemporaryDirectory() as scratch_name:
-        scratch = Path(scratch_name)
-        out = scratch / "out"
-        run = [os.environ["ASSAY_BINARY"], "run", *selection, "--out", str(out)]
-        measure((run, {}), statuses=(0, 1))  # Precompiles the headers, and fills the cache.
-        cached = measure((run, {}), statuses=(0, 1))
-        uncached = measure(([*run, "--no-cache"], {}), statuses=(0, 1))
-        results, info = read_results(out), json.loads((out / "run.json").read_text())
-
-        cores = len(os.sched_getaffinity(0))
-        plain = dict.fromkeys((1, cores) if options.spread else (1,), Cost())
-        for toolchain in info["toolchains"]:
-            tests = [result for result in results if result["toolchain"] == toolchain["name"] and is_for_plain(result)]
-            for processes in plain:
-                plain[processes] += run_plain(
-                    tests, toolchain.get("compiler", ""), results[0]["device"], processes, scratch
-                )
-
-    names = ", ".join(toolchain["name"] for toolchain in info["toolchains"])
-    print(f"PyTorch {info['torch']}, {names}, {cores} cores")
-    print(
-        f"{len(results)} tests through assay; {sum(map(is_for_plain, results))} of them through plain torch.compile\n"
-    )
-    rows = {f"plain torch.compile, {count} process{'es' * (count > 1)}": cost for count, cost in plain.items()}
-    print_table(rows | {"assay, no kernel cached": uncached, "assay, kernels cached": cached}, plain[1])
-
-    stages: Counter[str] = Counter()
-    for result in results:
-        stages.update(result["seconds"])
-    parts = ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in stages.items())
-    rest = uncached.cpu - stages.total()
-    print(f"\nassay's CPU seconds with no kernel cached: {parts}, start-up and the rest {rest:.1f}")
-    floor = stages["codegen"] + stages["compile"]
-    print(f"PyTorch's codegen and the compiler alone would give a CPU ratio of {plain[1].cpu / floor:.2f}")
+    with tempfile.TemporaryDirectory() as scratch:
+        if options.growth:
+            print_growth([*selection, *(f"--toolchain={n}" for n in [options.toolchain] if n)], Path(scratch))
+        else:
+            compare(Bench(Path(scratch), options.device), options, selection)
 
 
 if __name__ == "__main__":
