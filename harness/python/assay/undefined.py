@@ -84,6 +84,8 @@ def _overlaps(operation: Operation, arguments: Arguments) -> bool:
 
 
 def _casts_out_of_range(operation: Operation, arguments: Arguments) -> bool:
+    if operation.name.startswith(("quantize", "fake_quantize")):  # These clamp all else.
+        return any(map(_has_nan, tensors_in(arguments)))
     source, dtype = arguments.get("self"), arguments.get("dtype")
     if operation.name in ("copy", "fill", "slice_scatter", "select_scatter", "diagonal_scatter"):
         source, dtype = arguments.get("src", arguments.get("value")), arguments["self"].dtype
@@ -103,6 +105,11 @@ def _traps(_: Operation, arguments: Arguments) -> bool:
     dividend, divisor = (torch.as_tensor(value).cpu().to(dtype) for value in (dividend, divisor))
     overflows = (dividend == torch.iinfo(dtype).min) & (divisor == -1) & dtype.is_signed
     return bool((overflows | (divisor == 0)).any())
+
+
+def _negates_lowest(_: Operation, arguments: Arguments) -> bool:
+    signed = (tensor for tensor in tensors_in(arguments) if _is_integer(tensor) and tensor.dtype.is_signed)
+    return any((tensor == torch.iinfo(tensor.dtype).min).any() for tensor in signed)
 
 
 def _overflows(operation: Operation, arguments: Arguments) -> bool:
@@ -203,6 +210,7 @@ _RULES: list[tuple[str, frozenset[str], Rule]] = [
         ("a cast of a float that the integer cannot hold", "", _casts_out_of_range),
         ("an integer division by 0, or of the lowest by -1", "div floor_divide remainder fmod", _traps),
         ("an overflow of int32 or int64", _ARITHMETIC, _overflows),
+        ("a common divisor of the lowest integer", "gcd lcm", _negates_lowest),
         ("a product that some order takes out of range", "prod", _leaves_range_midway),
         ("a shift by a negative count", "lshift rshift bitwise_left_shift bitwise_right_shift", _shifts_backward),
         ("the order of ties", "sort topk kthvalue median nanmedian mode", _has_ties),

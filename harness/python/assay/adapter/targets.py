@@ -39,7 +39,7 @@ def aimed_at(compiler: str, isa: str = "", system: str = "") -> Iterator[None]:
     # Windows gets the code that Inductor emits for its default compiler there, which is MSVC.
     windows = system == "windows"
     answers = {
-        "get_cpp_compiler": lambda: compiler,
+        "get_cpp_compiler": lambda *_args, **_kwargs: compiler,
         "is_gcc": lambda: not windows and private(f"{_BUILDER}:_is_gcc")(compiler),
         "is_clang": lambda: not windows and private(f"{_BUILDER}:_is_clang")(compiler),
         "is_msvc_cl": lambda: windows,

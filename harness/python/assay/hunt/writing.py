@@ -64,6 +64,7 @@ def script_of(sketch: Sketch, failure: Failure) -> str:
         preamble=sketch.preamble,
         program=sketch.source("program"),
         inputs=_inputs_function(sketch, "inputs"),
+        seeding=f"    torch.manual_seed({sketch.seed})\n" * bool(sketch.config.get("fallback_random")),
         backward=_indent(fill_template("backward.txt", seed=str(sketch.seed))) if sketch.backward else "",
         result=result if sketch.backward or result != "gradients" else "outputs",
         settings="".join(f"{line}\n" for line in settings),
