@@ -69,8 +69,9 @@ void Recipe::add_link_flags() {
   const Toolchain& toolchain = *toolchain_;
   if (toolchain.system.empty()) {
     // Inductor counts on the process for sleef, which conda's PyTorch keeps in a library of its own.
-    if (std::ranges::any_of(library_folders_,
-                            [](const fs::path& at) { return fs::exists(at / "libsleef.so"); })) {
+    if (std::ranges::any_of(library_folders_, [](const fs::path& at) {
+          return fs::exists(at / "libsleef.so") && fs::exists(at / "libtorch_cpu.so");
+        })) {
       link_words_.emplace_back("-lsleef");
     }
     link_words_.emplace_back("-lc10");
