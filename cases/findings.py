@@ -1,0 +1,66 @@
+"""Faults that assay has found, one case for each cause. docs/findings.md explains them."""
+
+import torch
+import torch.nn.functional as F
+
+from assay import case
+
+
+def with_last(value, tensor):
+    tensor.view(-1)[-1] = value
+    return tensor
+
+
+@case(lambda n, dtype: (torch.rand(n) + 1, torch.full((n,), torch.inf)))
+def remainder_by_infinity(x, divisor):
+    """A positive number is its own remainder (pytorch#198057)."""
+    return x % divisor
+
+
+@case(lambda n, dtype: (with_last(torch.nan, torch.randn(n)),), backward=True)
+def softshrink_gradient_at_nan(x):
+    """The gradient must pass through a NaN, which lies in no dead zone."""
+    return F.softshrink(x)
+
+
+@case(lambda n, dtype: (with_last(torch.inf, torch.randn(n)),), sizes=(2, 3), dynamic=False)
+def joint_mean_of_infinity(x):
+    """The mean that var_mean gives must be infinite, as that of mean is."""
+    return torch.var_mean(x)[1]
+
+
+@case(lambda n, dtype: (with_last(torch.inf, torch.randn(n)),))
+def write_through_expand(x):
+    """A write through an expand that repeats nothing must leave an infinity as it is."""
+    x[None].expand(1, -1).mul_(2)
+    return x + 1
+
+
+@case(lambda n, dtype: (torch.randint(5, 120, (3, n), dtype=dtype),), dtypes=(torch.int8,))
+def lowest_byte_position(levels):
+    """The position of a minimum of 8-bit integers must point at it."""
+    return levels.min(1).indices
+
+
+@case(lambda n, dtype: (torch.randn(3, n), torch.randn(3, n)))
+def largest_closeness(a, b):
+    """A maximum over the booleans that isclose gives must compile."""
+    return torch.isclose(a, b).max(1).values
+
+
+@case(lambda n, dtype: (torch.zeros(10 * n, dtype=dtype),), dtypes=(torch.int64,))
+def geometric_in_integers(counts):
+    """The draws must not all be 1."""
+    return counts.geometric_(0.5)
+
+
+@case(lambda n, dtype: (torch.randint(9, (n,), dtype=dtype),), dtypes=(torch.int64,))
+def pad_with_a_size(x):
+    """The value to pad with may be symbolic."""
+    return torch.constant_pad_nd(x, (1, 2), x.shape[0])
+
+
+@case(lambda n, dtype: (torch.rand(4, n) < 0.95,))
+def product_in_booleans(flags):
+    """A product whose dtype is bool must compile."""
+    return flags.prod(1, dtype=torch.bool)
