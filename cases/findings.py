@@ -23,12 +23,6 @@ def softshrink_gradient_at_nan(x):
     return F.softshrink(x)
 
 
-@case(lambda n, dtype: (with_last(torch.inf, torch.randn(n)),), sizes=(2, 3), dynamic=False)
-def joint_mean_of_infinity(x):
-    """The mean that var_mean gives must be infinite, as that of mean is."""
-    return torch.var_mean(x)[1]
-
-
 @case(lambda n, dtype: (with_last(torch.inf, torch.randn(n)),))
 def write_through_expand(x):
     """A write through an expand that repeats nothing must leave an infinity as it is."""

@@ -98,7 +98,7 @@ def within_spread(
 ) -> torch.Tensor:
     """Flat: which elements of `actual` are no further from eager's than jittered runs come."""
     if not (expected.is_floating_point() or expected.is_complex()):
-        return torch.stack([(run != expected).flatten() for run in (expected, *runs)]).any(0)
+        return torch.stack([(run != expected).flatten() for run in (expected, *runs)]).any(0).cpu()
     ours, theirs = flat_doubles(actual), flat_doubles(expected)
     others = torch.stack([theirs, *map(flat_doubles, runs)])
     distances = (others - theirs).abs().nan_to_num(torch.inf, torch.inf)

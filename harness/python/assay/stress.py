@@ -1,5 +1,6 @@
 """`--stress`: further calls for code that is already compiled, with values and sizes at the edges."""
 
+import copy
 import dataclasses
 import math
 from collections import Counter
@@ -113,7 +114,11 @@ class HarderCalls:
 
 def largest_defined(program: Program, call: Call) -> int:
     """The elements of the call's largest tensor. Raises `Undefined`, or what eager raises."""
-    lookout, arguments = Lookout(), copy_inputs((call.args, call.kwargs))
+    if program.device != "cpu":  # A GPU would not raise at a bad index, but lose its context.
+        is_module = isinstance(program.subject, torch.nn.Module)
+        subject = copy.deepcopy(program.subject).cpu() if is_module else program.subject  # type: ignore[attr-defined]
+        program = dataclasses.replace(program, subject=subject, device="cpu")
+    lookout, arguments = Lookout(), copy_inputs((call.args, call.kwargs), "cpu")
     with eager.Intercepting(lookout):
         observe(program, call, arguments=arguments)
     return lookout.largest

@@ -16,6 +16,7 @@ Arguments = dict[str, Any]
 Rule = Callable[[Operation, Arguments], bool]
 
 _WRAPS_UNDEFINED = (torch.int32, torch.int64)
+_WANT_FINITE = ("linalg_", "cholesky", "grid_sampler", "histc", "fractional_max_pool", "roi_")
 _LARGEST_COUNT = 2**20
 
 
@@ -188,7 +189,7 @@ def _reads_bits_of_nan(operation: Operation, arguments: Arguments) -> bool:
 
 
 def _factors_non_finite(operation: Operation, arguments: Arguments) -> bool:
-    if not operation.name.lstrip("_").startswith(("linalg_", "cholesky", "grid_sampler", "histc")):
+    if not operation.name.lstrip("_").startswith(_WANT_FINITE):
         return False
     floats = (tensor for tensor in tensors_in(arguments) if _is_float(tensor))
     return operation.name != "linalg_vector_norm" and not all(tensor.isfinite().all() for tensor in floats)
@@ -211,6 +212,7 @@ _RULES: list[tuple[str, frozenset[str], Rule]] = [
         ("an integer division by 0, or of the lowest by -1", "div floor_divide remainder fmod", _traps),
         ("an overflow of int32 or int64", _ARITHMETIC, _overflows),
         ("a common divisor of the lowest integer", "gcd lcm", _negates_lowest),
+        ("a running mean over an infinity", "var_mean std_mean", lambda _, arguments: arguments["self"].isinf().any()),
         ("a product that some order takes out of range", "prod", _leaves_range_midway),
         ("a shift by a negative count", "lshift rshift bitwise_left_shift bitwise_right_shift", _shifts_backward),
         ("the order of ties", "sort topk kthvalue median nanmedian mode", _has_ties),
@@ -223,7 +225,7 @@ _RULES: list[tuple[str, frozenset[str], Rule]] = [
         ("which NaN of a window is its maximum", _POOLING_GRADIENTS, lambda _, arguments: _has_nan(arguments["self"])),
         ("a search in what is not sorted", "bucketize searchsorted", _searches_disorder),
         ("the sign and the bits of a NaN", "copysign signbit view", _reads_bits_of_nan),
-        ("a factorisation or a grid that is not finite", "", _factors_non_finite),
+        ("a factorisation or a position that is not finite", "", _factors_non_finite),
         (
             "a size or a count beyond memory",
             "_local_scalar_dense repeat_interleave bincount _embedding_bag _embedding_bag_forward_only",
