@@ -58,3 +58,21 @@ def pad_with_a_size(x):
 def product_in_booleans(flags):
     """A product whose dtype is bool must compile."""
     return flags.prod(1, dtype=torch.bool)
+
+
+@case(lambda n, dtype: (torch.randn(3, n).to(dtype),), dtypes=(torch.float16,))
+def largest_flag_of_halves(x):
+    """A maximum over booleans that were computed from 16-bit floats must compile."""
+    return x.isposinf().max(1).values
+
+
+@case(lambda n, dtype: (2**40 + torch.arange(n, dtype=dtype),), dtypes=(torch.int64,))
+def threshold_of_large_integers(x):
+    """Integers above the threshold must pass exactly, though the value for the others is a float."""
+    return F.threshold(x, 0, 0.5)
+
+
+@case(lambda n, dtype: (torch.randn(n, 5),))
+def masked_load_in_a_tail(x):
+    """The last, partial vector of a row that padding masks must not be read whole."""
+    return F.pad(x, (0, 0, 1, 1)) + 1

@@ -12,6 +12,8 @@ namespace {
 
 // The programs that are drawn with the same merits.
 constexpr int generation = 64;
+// For how long past the deadline a further failure is still looked into.
+constexpr std::chrono::seconds grace{60};
 
 std::set<std::string> reached_by(std::span<const Outcome> outcomes) {
   std::set<std::string> reached;
@@ -56,8 +58,9 @@ void Search::run(const SearchLimits& limits, const std::function<void()>& on_pro
     const double fitting = Duration(limits.deadline - Clock::now()).count() / each;
     int count = static_cast<int>(std::clamp<double>(fitting, 2.0 * jobs, std::max(generation, 2 * jobs)));
     count = std::min(count, generation - tally_.programs % generation);
+    count = std::min(count, std::max(tally_.programs, 8 * jobs));  // Until the guess is a measurement.
     if (limits.programs > 0) count = std::min(count, limits.programs - tally_.programs);
-    try_programs(count, on_progress);
+    try_programs(count, limits.deadline + grace, on_progress);
     workshop_.clear();
   } while (Clock::now() < limits.deadline && tally_.programs != limits.programs);
 }
@@ -81,7 +84,8 @@ std::map<int, Sketch> Search::draw(const std::vector<int>& numbers) {
   return drawn;
 }
 
-void Search::try_programs(int count, const std::function<void()>& on_progress) {
+void Search::try_programs(int count, Clock::time_point end_of_triage,
+                          const std::function<void()>& on_progress) {
   std::vector<int> numbers(count);
   std::iota(numbers.begin(), numbers.end(), tally_.programs);
   const std::map<int, Sketch> programs = draw(numbers);
@@ -100,6 +104,12 @@ void Search::try_programs(int count, const std::function<void()>& on_progress) {
     novelty_.record(program.operators, reached_by(*outcomes));
     if (outcomes->front().result.failures.contains(Kind::case_error)) {
       ++tally_.invalid;
+    } else if (Clock::now() > end_of_triage) {
+      tally_.unexamined +=
+          std::ranges::any_of(*outcomes,
+                              [](const Outcome& outcome) { return fault_in(outcome.result) != nullptr; })
+              ? 1
+              : 0;
     } else if (triage_.take(number, program, *outcomes)) {
       ++tally_.failed;
     }

@@ -20,6 +20,7 @@ class Search {
     int programs = 0;
     int invalid = 0;  ///< they failed in eager, or killed it as they were drawn
     int failed = 0;
+    int unexamined = 0;  ///< they failed too, but the time was up
   };
 
   /// `log` gets a line of JSON for each program.
@@ -35,7 +36,7 @@ class Search {
 
  private:
   std::map<int, Sketch> draw(const std::vector<int>& numbers);
-  void try_programs(int count, const std::function<void()>& on_progress);
+  void try_programs(int count, Clock::time_point end_of_triage, const std::function<void()>& on_progress);
 
   Workshop& workshop_;
   Triage& triage_;

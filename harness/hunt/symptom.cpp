@@ -17,10 +17,10 @@ std::string gist_of(const Finding& finding) {
   if (finding.kind == Kind::mismatch) RE2::PartialMatch(finding.message, aspect, &gist);
   if (says_little(finding.kind, finding.message) || finding.kind == Kind::recompiles) return gist;
   if (finding.kind == Kind::sanitizer && RE2::PartialMatch(finding.message, sanitizer, &gist)) return gist;
-  // Types, shapes and expressions change as a program shrinks, and mostly stand in quotes or brackets.
-  static const RE2 quoted(R"('[^']*\W[^']*'|\[.*\]|\(.*|\{.*)");
+  // Types, shapes and expressions change as a program shrinks, and mostly stand in brackets.
+  static const RE2 bracketed(R"(\[.*\]|[({<].*)");
   gist = without_location(finding.message);
-  RE2::GlobalReplace(&gist, quoted, "#");
+  RE2::GlobalReplace(&gist, bracketed, "#");
   constexpr size_t longest = 160;
   return without_particulars(gist).substr(0, longest);
 }
@@ -49,6 +49,11 @@ bool is_fault(const Finding& finding) {
   const bool declined = finding.kind == Kind::codegen_error && (finding.message.starts_with("Unsupported:") ||
                                                                 finding.message.starts_with("UserError:"));
   return !declined && !is_about_dynamic_code(finding.kind) && finding.kind != Kind::case_error;
+}
+
+const Finding* fault_in(const Result& result) {
+  const Finding* finding = gravest_finding(result);
+  return finding != nullptr && is_fault(*finding) ? finding : nullptr;
 }
 
 }  // namespace assay

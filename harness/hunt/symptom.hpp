@@ -27,4 +27,7 @@ const Finding* gravest_finding(const Result& result);
 /// what Dynamo declines to trace, which plain torch.compile would run in eager.
 bool is_fault(const Finding& finding);
 
+/// The gravest finding if it is such a fault, or else null.
+const Finding* fault_in(const Result& result);
+
 }  // namespace assay

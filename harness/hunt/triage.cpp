@@ -37,11 +37,6 @@ std::string name_for(const Group& group) {
   return name.substr(name.starts_with('_') ? 1 : 0);
 }
 
-const Finding* fault_in(const Outcome& outcome) {
-  const Finding* finding = gravest_finding(outcome.result);
-  return finding != nullptr && is_fault(*finding) ? finding : nullptr;
-}
-
 }  // namespace
 
 Triage::Triage(Workshop& workshop, fs::path out, std::function<void(const Group&, Outcome&)> on_finding)
@@ -50,9 +45,9 @@ Triage::Triage(Workshop& workshop, fs::path out, std::function<void(const Group&
 bool Triage::take(int number, const Sketch& program, std::span<const Outcome> outcomes) {
   // A plain toolchain's fault is the easiest to confirm.
   const Outcome& failed = *std::ranges::max_element(outcomes, {}, [](const Outcome& outcome) {
-    return std::pair(fault_in(outcome) != nullptr, outcome.toolchain->is_plain());
+    return std::pair(fault_in(outcome.result) != nullptr, outcome.toolchain->is_plain());
   });
-  const Finding* finding = fault_in(failed);
+  const Finding* finding = fault_in(failed.result);
   if (finding == nullptr) return false;
   const Symptom symptom = Symptom::of(*finding);
   Group* group = speaks_for_itself(symptom) ? find(key_of(symptom, program)) : nullptr;
@@ -74,7 +69,7 @@ bool Triage::take(int number, const Sketch& program, std::span<const Outcome> ou
       group = &groups_.emplace_back(Group{key, symptom, specimen->sketch.operators});
       if (can_shrink) shrink(*specimen, Stage::inputs, workshop_);
       confirm(*group, *specimen, std::ranges::any_of(outcomes, [](const Outcome& other) {
-        return other.result.reached == "ran" && fault_in(other) == nullptr;
+        return other.result.reached == "ran" && fault_in(other.result) == nullptr;
       }));
     }
   }

@@ -39,6 +39,7 @@ Json summary_of(const Search& search, const Triage& triage) {
           {"invalid", search.tally().invalid},
           {"failed", search.tally().failed},
           {"fleeting", triage.fleeting()},
+          {"unexamined", search.tally().unexamined},
           {"reached", reached},
           {"findings", findings},
           {"unconfirmed", unconfirmed}};
@@ -60,6 +61,10 @@ void print_summary(const Search& search, const Triage& triage, const RunInfo& in
   if (const size_t dropped = triage.groups().size() - findings + triage.fleeting(); dropped > 0) {
     print_line(fmt::format("{} did not show again, or not under plain torch.compile: see {}",
                            count_of(dropped, "failure"), display_path(out / "fuzz.json")));
+  }
+  if (tally.unexamined > 0) {
+    print_line(fmt::format("time ran out before {} could be looked into: see {}",
+                           count_of(tally.unexamined, "failure"), display_path(out / "programs.jsonl")));
   }
   if (findings == 0) return print_line("no findings", Style::green);
   print_line(fmt::format("{}: cases in {}, and scripts in {}", count_of(findings, "finding"),

@@ -43,7 +43,8 @@ Result choose_failure(const std::string& name, std::vector<Result> results, cons
                 see);
   }
   if (contains(gravest_finding(chosen)->message, " is random")) {
-    throw Error(fmt::format("{} differs in random values, which a script could not compare with eager's", name), see);
+    throw Error(
+        fmt::format("{} differs in random values, which a script could not compare with eager's", name), see);
   }
   if (chosen.configuration.device != "cpu")
     throw Error("assay reduce runs on the CPU only",

@@ -32,13 +32,16 @@ _CORRECTLY_ROUNDED = _names(
 _WITHOUT_CANCELLATION = frozenset(("div", "exp", "exp2", "pow", "prod", "reciprocal", "rsqrt", "sqrt"))
 _ROUND_ONCE = frozenset(("add", "clamp", "copy", "mul", "rsub", "sub", "_to_copy", "where"))
 _SEED_OUT_OF_RANGE = 2
-_FIRST_SPARSE_SEED = 12
 
 
 class Jitter:
     """For `eager.Intercepting`. The seed 0 moves every result up and the seed 1 down; the others draw lots."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, only: int | None = None) -> None:
+        """`only` is the number of the one operation to move, from 0."""
+        self.operations = 0
+        """How many so far may round."""
+        self._only = only
         self._seed = seed
         self._generator = torch.Generator().manual_seed(seed)
 
@@ -46,8 +49,8 @@ class Jitter:
         rounds_places = operation.name == "round" and operation.kwargs.get("decimals")
         if operation.is_view or (operation.name in _FREE_OF_ROUNDING and not rounds_places):
             return operation.run()
-        # One operation's noise can drown another's: equal values that are moved apart have a variance.
-        if self._seed >= _FIRST_SPARSE_SEED and torch.rand((), generator=self._generator) < 0.5:
+        self.operations += 1
+        if self._only not in (None, self.operations - 1):
             return operation.run()
         exact = operation.run(_wide_copy) if operation.name in _CORRECTLY_ROUNDED else None
         scale = _scale_of(operation)

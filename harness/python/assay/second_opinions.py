@@ -7,6 +7,7 @@ import copy
 import dataclasses
 from collections.abc import Callable
 from functools import cached_property
+from typing import TypeVar
 
 import torch
 
@@ -17,9 +18,12 @@ from assay.program import Call, Program
 from assay.tensors import copy_inputs, tensors_in
 from assay.values import as_tensor, flat_doubles, measure_excess
 
+_Argument = TypeVar("_Argument")
+
 _RANDOM_DRAWS = 16
 _DISTURBED_RUNS = 8
-_JITTERED_RUNS = 32
+_JITTERED_RUNS = 16
+_MOST_JITTERED_ALONE = 24
 # Small enough for a smooth function to be linear over it, and large enough to show in float64.
 _DISTURBANCE = 2.0**-40
 # A response above this, relative to the tensor's values, is a jump such as `floor` makes at an integer.
@@ -135,12 +139,16 @@ class SecondOpinions:
 
     @cached_property
     def _jittered(self) -> list[Observation]:
-        def run(seed: int) -> Observation:
+        def run(moving: jitter.Jitter) -> Observation:
             arguments = copy_inputs((self._call.args, self._call.kwargs))
-            with eager.Intercepting(jitter.Jitter(seed)):
+            with eager.Intercepting(moving):
                 return observe(self._program, self._call, arguments=arguments)
 
-        return [_if_possible(run, seed) for seed in range(_JITTERED_RUNS)]
+        together = [jitter.Jitter(seed) for seed in range(_JITTERED_RUNS)]
+        runs = [_if_possible(run, moving) for moving in together]
+        # One operation's noise can drown another's: equal values that are moved apart have a variance.
+        alone = range(together[0].operations)[-_MOST_JITTERED_ALONE:]
+        return runs + [_if_possible(run, jitter.Jitter(seed, only)) for only in alone for seed in (0, 1)]
 
     def _run_wide(self, disturbance_seed: int) -> Observation:
         """A run in float64; undisturbed for the seed 0."""
@@ -162,7 +170,7 @@ class SecondOpinions:
             return observe(program, self._call, arguments=arguments)
 
 
-def _if_possible(run: Callable[[int], Observation], argument: int) -> Observation:
+def _if_possible(run: Callable[[_Argument], Observation], argument: _Argument) -> Observation:
     """Not every subject can run in another precision or mode. Then it has no excuse to offer."""
     try:
         return run(argument)

@@ -200,10 +200,14 @@ def _counts_too_far(_: Operation, arguments: Arguments) -> bool:
     return any((tensor.double().abs() > _LARGEST_COUNT).any() for tensor in integers)
 
 
+def _has_endless_degree(operation: Operation, arguments: Arguments) -> bool:
+    return (
+        "polynomial" in operation.name and not (torch.as_tensor(arguments["n"]).double().abs() < _LARGEST_COUNT).all()
+    )
+
+
 _ARITHMETIC = "add sub rsub mul neg abs pow sum prod cumsum cumprod mm bmm dot addcmul"
-_POOLING_GRADIENTS = " ".join(
-    f"{name}_backward" for rank in (2, 3) for name in (f"max_pool{rank}d_with_indices", f"adaptive_max_pool{rank}d")
-)
+_MAX_POOLING = "max_pool2d_with_indices max_pool3d_with_indices adaptive_max_pool2d adaptive_max_pool3d"
 _RULES: list[tuple[str, frozenset[str], Rule]] = [
     (place, frozenset(names.split()), rule)
     for place, names, rule in (
@@ -213,6 +217,7 @@ _RULES: list[tuple[str, frozenset[str], Rule]] = [
         ("an overflow of int32 or int64", _ARITHMETIC, _overflows),
         ("a common divisor of the lowest integer", "gcd lcm", _negates_lowest),
         ("a running mean over an infinity", "var_mean std_mean", lambda _, arguments: arguments["self"].isinf().any()),
+        ("a polynomial of endless degree", "", _has_endless_degree),
         ("a product that some order takes out of range", "prod", _leaves_range_midway),
         ("a shift by a negative count", "lshift rshift bitwise_left_shift bitwise_right_shift", _shifts_backward),
         ("the order of ties", "sort topk kthvalue median nanmedian mode", _has_ties),
@@ -222,7 +227,7 @@ _RULES: list[tuple[str, frozenset[str], Rule]] = [
             _writes_twice,
         ),
         ("two writes to one place", "max_unpool2d max_unpool3d", _unpools_twice),
-        ("which NaN of a window is its maximum", _POOLING_GRADIENTS, lambda _, arguments: _has_nan(arguments["self"])),
+        ("which NaN of a window is its maximum", _MAX_POOLING, lambda _, arguments: _has_nan(arguments["self"])),
         ("a search in what is not sorted", "bucketize searchsorted", _searches_disorder),
         ("the sign and the bits of a NaN", "copysign signbit view", _reads_bits_of_nan),
         ("a factorisation or a position that is not finite", "", _factors_non_finite),

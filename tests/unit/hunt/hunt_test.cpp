@@ -25,6 +25,8 @@ TEST(Symptom, TellsOtherFailuresApart) {
             symptom(Kind::mismatch, "output differs in 1 of 1 elements"));
   EXPECT_NE(symptom(Kind::codegen_error, "InductorError: KeyError: buf1"),
             symptom(Kind::codegen_error, "InductorError: TypeError: Cannot convert symbols to int"));
+  EXPECT_NE(symptom(Kind::compile_error, "no matching function for call to 'maximum(VecMask<float, 2>&)'"),
+            symptom(Kind::compile_error, "no matching function for call to 'convert<uint8_t, 1>(int&)'"));
   EXPECT_NE(symptom(Kind::crash, ""), symptom(Kind::timeout, ""));
 }
 
