@@ -1,4 +1,4 @@
-"""Faults that assay has found, one case for each cause. docs/findings.md explains them."""
+"""Faults that assay has found. docs/findings.md explains them."""
 
 import torch
 import torch.nn.functional as F
@@ -32,7 +32,7 @@ def write_through_expand(x):
 
 @case(lambda n, dtype: (torch.randint(5, 120, (3, n), dtype=dtype),), dtypes=(torch.int8,))
 def lowest_byte_position(levels):
-    """The position of a minimum of 8-bit integers must point at it."""
+    """The position of a minimum of 8-bit integers must point at it (pytorch#191499)."""
     return levels.min(1).indices
 
 
