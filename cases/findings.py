@@ -76,3 +76,21 @@ def threshold_of_large_integers(x):
 def masked_load_in_a_tail(x):
     """The last, partial vector of a row that padding masks must not be read whole."""
     return F.pad(x, (0, 0, 1, 1)) + 1
+
+
+@case(lambda n, dtype: (torch.zeros(n, dtype=dtype),), dtypes=(torch.int64,))
+def linspace_of_integers(x):
+    """Ends that are no integers must be treated as in eager, which truncates them first."""
+    return x + torch.linspace(2, -2.5, 5, dtype=x.dtype, device=x.device)[:, None]
+
+
+@case(lambda n, dtype: (with_last(torch.inf, torch.randn(1, 2, n)).flip(2),))
+def interpolate_infinity(x):
+    """Between an infinity and a finite number lies that infinity."""
+    return F.interpolate(x, scale_factor=2.0, mode="linear")
+
+
+@case(lambda n, dtype: (torch.tensor(torch.nan), torch.randn(n)))
+def deviation_of_one_nan(x, other):
+    """The deviation of a lone NaN must be NaN."""
+    return x.std(0, correction=0), other + 1

@@ -91,7 +91,8 @@ class _Draft:
             grad_enabled=self._backward,
             compiles_once=True,
         )
-        if len(self._statements) < length or not sketch.is_valid():
+        # Under watch, eager takes another way through a few operators, and accepts more.
+        if len(self._statements) < length or not (sketch.is_valid() and sketch.is_valid(defined=False)):
             return None
         harder = [call for edge in EDGES if (call := self._with_edges(edge)) and sketch.but(calls=(call,)).is_valid()]
         return sketch.but(calls=(*sketch.calls, *harder))
