@@ -15,4 +15,4 @@ def main() -> None:
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     host = package / "bin" / "assay-host"
-    os.execv(host, [host, *sys.argv[1:], sys.executable])
+    os.execv(host, [str(host), *sys.argv[1:], sys.executable])
