@@ -1,4 +1,4 @@
-# The tests that need a second build, with ASSAY_SANITIZE. Every run covers the folders that parse
+# The tests that need a second build, with ASSAY_SANITIZE. `-C suites -L sanitized$` covers the folders that parse
 # what users write; `-C suites -L sanitized-all` covers the rest, and fuzzes for longer.
 
 get_filename_component(compilers "${CMAKE_CXX_COMPILER}" DIRECTORY)
@@ -40,9 +40,9 @@ function(add_sanitized_test fixture name)
 endfunction()
 
 list(TRANSFORM fuzzers PREPEND fuzz- OUTPUT_VARIABLE fuzz_targets)
-add_sanitized_build(sanitized TARGETS assay-parser-tests ${fuzz_targets})
+add_sanitized_build(sanitized TARGETS assay-parser-tests ${fuzz_targets} CONFIGURATIONS suites)
 add_sanitized_build(sanitized-all TARGETS assay-unit-tests ${fuzz_targets} CONFIGURATIONS suites)
-add_sanitized_test(sanitized unit COMMAND "${build}/bin/assay-parser-tests")
+add_sanitized_test(sanitized unit CONFIGURATIONS suites COMMAND "${build}/bin/assay-parser-tests")
 add_sanitized_test(sanitized-all unit CONFIGURATIONS suites COMMAND "${build}/bin/assay-unit-tests")
 
 set(seeds_of_table "${PROJECT_SOURCE_DIR}/expectations")
@@ -50,6 +50,6 @@ set(seeds_of_results "${CMAKE_CURRENT_SOURCE_DIR}/data/results")
 set(seeds_of_loops "${CMAKE_CURRENT_SOURCE_DIR}/data/check")
 foreach(name IN LISTS fuzzers)
   set(fuzz COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run" "${build}/bin/fuzz-${name}")
-  add_sanitized_test(sanitized fuzz-${name} ${fuzz} 500 "${seeds_of_${name}}")
+  add_sanitized_test(sanitized fuzz-${name} CONFIGURATIONS suites ${fuzz} 500 "${seeds_of_${name}}")
   add_sanitized_test(sanitized-all fuzz-${name} CONFIGURATIONS suites ${fuzz} 20000 "${seeds_of_${name}}")
 endforeach()

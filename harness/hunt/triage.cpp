@@ -18,7 +18,7 @@ bool speaks_for_itself(const Symptom& symptom) {
 }
 
 std::string key_of(const Symptom& symptom, const Sketch& sketch) {
-  const std::string key = fmt::format("{} {}", name_of(symptom.kind), symptom.gist);
+  std::string key = fmt::format("{} {}", name_of(symptom.kind), symptom.gist);
   if (speaks_for_itself(symptom)) return key;
   return fmt::format("{} {}", key,
                      fmt::join(std::set(sketch.operators.begin(), sketch.operators.end()), " "));

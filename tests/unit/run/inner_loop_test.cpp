@@ -32,6 +32,7 @@ Result result_of(const std::string& name, double seconds, bool failed = false,
 
 std::vector<std::string> names_of(const auto& items) {
   std::vector<std::string> names;
+  names.reserve(items.size());
   for (const auto& item : items) names.push_back(item.case_name);
   return names;
 }
