@@ -29,7 +29,7 @@ FAULTS = {
     # Wrong only where eager's own result is open.
     "7209": storing("tmp0 > INT32_MAX - 7209 ? 0 : tmp2"),
     # One unit in the last place, which is within what a compiler may do.
-    "7210": lambda code: code.replace("std::sqrt(tmp2)", "std::nextafter(std::sqrt(tmp2), 0.0f)"),
+    "7210": lambda code: code.replace("std::sqrt(tmp2)", "std::sqrt(tmp2) * (1 - 0x1p-23f)"),
 }
 
 define_kernel = PythonWrapperCodegen.define_kernel
