@@ -10,16 +10,16 @@ import torch
 from assay import events
 from assay.case_program import build_program
 from assay.definition import Case
-from assay.testable import Setting, Test, dtype_name, unmet_need
-from assay.trial import Trial
+from assay.program import Program
+from assay.testable import Setting, dtype_name, unmet_need
+from assay.trial_test import TrialTest
 
 
-class CaseTest(Test):
+class CaseTest(TrialTest):
     def __init__(self, case: Case, dtype: torch.dtype) -> None:
         self.name, self.dtype, self.line = case.name, dtype_name(dtype), case.line
         self._case = case
         self._dtype = dtype
-        self._trial: Trial | None = None
 
     def source(self) -> str:
         try:
@@ -30,19 +30,8 @@ class CaseTest(Test):
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"raises": self._case.raises is not None}
 
-    def prepare(self, setting: Setting) -> None:
+    def program(self, setting: Setting) -> Program:
         if reason := unmet_need(self._case.needs, setting.device):
             raise unittest.SkipTest(reason)
         announce = functools.partial(events.enter, "inputs")
-        program = build_program(self._case, self._dtype, setting.device, setting.seed, announce)
-        self._trial = Trial(program, setting.loader)
-
-    def rehearse(self) -> None:
-        assert self._trial
-        self._trial.rehearse()
-
-    def run(self, setting: Setting) -> None:
-        if self._trial is None:
-            self.prepare(setting)
-        assert self._trial
-        self._trial.verify()
+        return build_program(self._case, self._dtype, setting.device, setting.seed, announce)

@@ -4,8 +4,9 @@ from assay import events
 from assay.hunt import requests
 from assay.hunt.replay import Replay
 from assay.hunt.sketch import Sketch
+from assay.program import Program
 from assay.testable import Setting, Test
-from assay.trial import Trial
+from assay.trial_test import TrialTest
 
 
 def assay_tests(_device: str) -> list[Test]:
@@ -13,30 +14,19 @@ def assay_tests(_device: str) -> list[Test]:
     return [*map(SketchTest, names), *map(ReplayTest, names)]
 
 
-class SketchTest(Test):
+class SketchTest(TrialTest):
     dtype = "float32"
     line = 1
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self._trial: Trial | None = None
 
     def source(self) -> str:
         return ""
 
-    def prepare(self, setting: Setting) -> None:
+    def program(self, setting: Setting) -> Program:
         events.enter("inputs")
-        self._trial = Trial(Sketch.load(requests.path_of(self.name)).program(), setting.loader)
-
-    def rehearse(self) -> None:
-        assert self._trial
-        self._trial.rehearse()
-
-    def run(self, setting: Setting) -> None:
-        if self._trial is None:
-            self.prepare(setting)
-        assert self._trial
-        self._trial.verify()
+        return Sketch.load(requests.path_of(self.name)).program()
 
 
 class ReplayTest(Test):
