@@ -3,13 +3,9 @@
 import re
 
 import torch
-from torch._inductor.codegen.wrapper import PythonWrapperCodegen
+from _planting import at_start, plant
 
 from assay import case
-
-
-def at_start(statement):
-    return lambda code: code.replace(")\n{\n", f")\n{{\n    {statement}\n", 1)
 
 
 def with_bound(bound):
@@ -30,18 +26,7 @@ FAULTS = {
     "7011.0": at_start("if (ks0 == 130) return;"),
 }
 
-define_kernel = PythonWrapperCodegen.define_kernel
-
-
-def define_faulty_kernel(self, name, code, *args, **kwargs):
-    for constant, plant in FAULTS.items():
-        if constant in code:
-            assert plant(code) != code, f"the fault {constant} no longer fits the emitted code"
-            code = plant(code)
-    return define_kernel(self, name, code, *args, **kwargs)
-
-
-PythonWrapperCodegen.define_kernel = define_faulty_kernel
+plant(FAULTS)
 
 
 def adding(name, constant, **options):

@@ -6,13 +6,9 @@ A case's constant says which fault it gets.
 import re
 
 import torch
-from torch._inductor.codegen.wrapper import PythonWrapperCodegen
+from _planting import at_start, plant
 
 from assay import case
-
-
-def at_start(statement):
-    return lambda code: code.replace(")\n{\n", f")\n{{\n    {statement}\n", 1)
 
 
 FAULTS = {
@@ -30,18 +26,7 @@ FAULTS = {
     "7110": lambda code: code.replace("tmp0 + ", "tmp0 - "),
 }
 
-define_kernel = PythonWrapperCodegen.define_kernel
-
-
-def define_faulty_kernel(self, name, code, *args, **kwargs):
-    for constant, plant in FAULTS.items():
-        if constant in code:
-            assert plant(code) != code, f"the fault {constant} no longer fits the emitted code"
-            code = plant(code)
-    return define_kernel(self, name, code, *args, **kwargs)
-
-
-PythonWrapperCodegen.define_kernel = define_faulty_kernel
+plant(FAULTS)
 
 
 def adding(name, constant, inputs=lambda n, dtype: (torch.randn(n),), **options):

@@ -4,17 +4,13 @@ A case's constant says which fault it gets.
 """
 
 import torch
-from torch._inductor.codegen.wrapper import PythonWrapperCodegen
+from _planting import at_start, plant
 
 from assay import case
 
 
 def storing(expression):
     return lambda code: code.replace("] = tmp2;", f"] = {expression};")
-
-
-def at_start(statement):
-    return lambda code: code.replace(")\n{\n", f")\n{{\n    {statement}\n", 1)
 
 
 FAULTS = {
@@ -32,18 +28,7 @@ FAULTS = {
     "7210": lambda code: code.replace("std::sqrt(tmp2)", "std::sqrt(tmp2) * (1 - 0x1p-23f)"),
 }
 
-define_kernel = PythonWrapperCodegen.define_kernel
-
-
-def define_faulty_kernel(self, name, code, *args, **kwargs):
-    for constant, plant in FAULTS.items():
-        if constant in code:
-            assert plant(code) != code, f"the fault {constant} no longer fits the emitted code"
-            code = plant(code)
-    return define_kernel(self, name, code, *args, **kwargs)
-
-
-PythonWrapperCodegen.define_kernel = define_faulty_kernel
+plant(FAULTS)
 
 
 def adding(name, constant, dtype=torch.float32):
