@@ -29,11 +29,15 @@ def call(machine, *words, user="0:0"):
     inside = ["setpriv", "--reuid", uid, "--regid", gid, "--clear-groups", "env", "--chdir=/assay", *words]
     namespaces = ["unshare", "--mount", "--pid", "--fork", "--kill-child"]
     words = [*namespaces, "sh", "-c", ENTER, machine, *inside]
-    return subprocess.run(words, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    log = machine.with_name("log.txt")
+    with log.open("w") as output:
+        status = subprocess.call(words, env=variables, stdout=output, stderr=output)
+    return subprocess.CompletedProcess(words, status, log.read_text())
 
 
 @pytest.fixture
-def machine(tmp_path):
+def machine(tmp_path, request):
+    """It stays behind if its test fails."""
     if os.geteuid() != 0 or not shutil.which("debootstrap"):
         pytest.skip("this needs root and debootstrap")
     folder = tmp_path / "debian"
@@ -41,8 +45,10 @@ def machine(tmp_path):
     subprocess.run(["cp", "-rL", "--parents", *filter(os.path.exists, NETWORK_FILES), folder], check=True)
     subprocess.run(["git", "clone", "--quiet", ROOT, folder / "assay"], check=True)
     assert call(folder, "update-ca-certificates").returncode == 0
+    failures = request.session.testsfailed
     yield folder
-    shutil.rmtree(folder)
+    if request.session.testsfailed == failures:
+        shutil.rmtree(folder)
 
 
 def test_a_user_who_is_not_root_is_told_all_that_is_missing(machine):
