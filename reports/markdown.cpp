@@ -46,7 +46,7 @@ std::string verdict_table(const Digest& digest) {
   return text;
 }
 
-std::string describe(const Digest& digest, const Group& group) {
+std::string describe_group(const Digest& digest, const Group& group) {
   std::vector<std::string> names;
   const size_t count = group.unexpected.size();
   names.reserve(max_names);
@@ -63,7 +63,8 @@ std::string causes(const Digest& digest) {
   for (const Origin origin : {Origin::pytorch, Origin::setup, Origin::table}) {
     std::vector<const Group*> groups = unexpected_groups(digest);
     std::erase_if(groups, [&](const Group* group) { return group->cause.origin != origin; });
-    text += list(heading_of(origin), groups.size(), [&](size_t at) { return describe(digest, *groups[at]); });
+    text += list(heading_of(origin), groups.size(),
+                 [&](size_t at) { return describe_group(digest, *groups[at]); });
   }
   return text;
 }

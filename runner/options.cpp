@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "harness/base/installation.hpp"
 #include "harness/base/places.hpp"
 #include "harness/base/terminal.hpp"
 

@@ -6,6 +6,7 @@
 
 #include "harness/base/files.hpp"
 #include "harness/base/places.hpp"
+#include "harness/compile/builder.hpp"
 #include "harness/model/stored_run.hpp"
 
 namespace assay {
@@ -26,9 +27,9 @@ struct Options {
   std::string shard;
   fs::path only;  ///< a file that lists the tests to keep
   std::vector<std::string> expectations;
-  fs::path out = project_folder() / "generated";
+  fs::path out = working_folder() / "generated";
   fs::path cache_dir;
-  uint64_t cache_limit = 8192 * mebibyte;
+  uint64_t cache_limit = BuilderOptions().cache_limit;
   bool no_cache = false;
   bool no_batch = false;
   bool coverage = false;

@@ -1,8 +1,10 @@
 #include "runner/running.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "harness/base/hash.hpp"
 #include "harness/base/interrupt.hpp"
@@ -94,10 +96,11 @@ void take_tests(Picked picked, const History& history, const Options& options, P
   plan.urgent = history.order(plan.tests, plan.device);
   for (const Test& test : plan.tests) {
     plan.last_seconds.push_back(history.seconds_of(test, plan.device));
-    std::string& content = plan.files[test.file];
-    if (content.empty())
-      content = test.load_failure ? "unread" : hash_of({read_file(test.file, 1024 * mebibyte)});
+    plan.files[test.file] = picked.files.at(test.file);
   }
+  std::multiset<std::string> contents;
+  for (const auto& [file, content] : picked.files) contents.insert(content);
+  plan.sources = hash_of({fmt::format("{}", fmt::join(contents, " "))});
 }
 
 }  // namespace

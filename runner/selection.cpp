@@ -107,6 +107,11 @@ Picked Selection::pick(Host& host, bool trust_listings) const {
   refuse_clashes(matching);
 
   Picked picked{.digest = digest_of(matching, options_, device_), .total = matching.size()};
+  for (const Test& test : matching) {
+    std::string& content = picked.files[test.file];
+    if (content.empty())
+      content = test.load_failure ? "unread" : hash_of({read_file(test.file, 1024 * mebibyte)});
+  }
   std::vector<std::string> cases;
   std::ranges::transform(matching, std::back_inserter(cases), &Test::case_name);
   const std::vector<bool> ours = shard_.members(cases);

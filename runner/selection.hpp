@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -23,6 +24,7 @@ struct Picked {
   std::vector<Test> tests;  ///< of this shard
   std::string digest;       ///< of the tests of all shards, and of the options that change what they do
   size_t total = 0;         ///< the number of those tests
+  std::map<std::string, std::string> files;  ///< a hash of each of their files, by its path
 };
 
 /// The tests that the paths, -k, --dtype, --only and --shard pick.

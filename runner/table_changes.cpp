@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "harness/base/error.hpp"
-#include "harness/base/installation.hpp"
 #include "harness/base/line_diff.hpp"
+#include "harness/base/places.hpp"
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
 

@@ -1,6 +1,5 @@
 #include "harness/base/places.hpp"
 
-#include "harness/base/installation.hpp"
 #include "harness/base/process.hpp"
 
 namespace assay {

@@ -19,7 +19,7 @@
 namespace assay {
 namespace {
 
-[[noreturn]] void fail(std::string_view action) {
+[[noreturn]] void fail_to(std::string_view action) {
   throw Error(fmt::format("cannot {}: {}", action, std::strerror(errno)),
               "Lower -j, or raise the system's limits.");
 }
@@ -55,7 +55,7 @@ Clock::time_point deadline_after(Duration limit) {
 
 Capture::Capture(size_t kept) : kept_(kept) {
   std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) fail("make a pipe");
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) fail_to("make a pipe");
   reader_ = Descriptor(ends[0]);
   writer_ = Descriptor(ends[1]);
   ::fcntl(ends[0], F_SETFL, O_NONBLOCK);
@@ -92,7 +92,7 @@ pid_t spawn(const Command& command, const Descriptor& output, const Descriptor& 
   const std::vector<char*> envp = pointers_to(environment);
 
   const pid_t child = ::fork();
-  if (child < 0) fail("start a process");
+  if (child < 0) fail_to("start a process");
   ::setpgid(child, child);  // On both sides, so that the group exists whichever runs first.
   if (child > 0) return child;
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -23,9 +23,7 @@ Command program_command(const Recipe& recipe, const fs::path& source, const std:
   words.insert(words.end(), {"-ldl", "-pthread", "-Wl,-rpath,$ORIGIN"});
   if (!toolchain.system.empty()) return command;
   // PyTorch's libraries may need a newer C++ runtime than the compiler's, and the first one loaded stays.
-  for (const fs::path& folder : recipe.library_folders()) {
-    words.insert(words.end(), {"-Xlinker", "-rpath=" + folder.string()});
-  }
+  search_at_run_time(words, recipe.library_folders());
   return command;
 }
 
@@ -78,10 +76,10 @@ Driver build_driver(const Recipe& recipe, const std::string& fingerprint, const 
   Driver driver{
       .command = {.words = toolchain.launcher, .environment = toolchain.environment, .folder = scratch}};
   driver.command.words.push_back(folder / program);
-  if (!toolchain.system.empty()) driver.libraries = {"-L" + folder.string(), "-lassay_torch"};
-  if (!toolchain.system.empty() && !windows) {
-    driver.libraries.insert(driver.libraries.end(), {"-Xlinker", "-rpath=" + folder.string()});
-  }
+  if (toolchain.system.empty()) return driver;
+  driver.stand_in = folder / stand_in;
+  driver.libraries = {"-L" + folder.string(), "-lassay_torch"};
+  if (!windows) search_at_run_time(driver.libraries, {&folder, 1});
   return driver;
 }
 

@@ -11,7 +11,8 @@ namespace assay {
 struct Driver {
   /// Its folder is where each process may make a scratch folder, which "{scratch}" stands for.
   Command command;
-  std::vector<std::string> libraries;  ///< flags that link a kernel with the stand-in for PyTorch
+  fs::path stand_in;                   ///< the library that stands in for PyTorch's, if one does
+  std::vector<std::string> libraries;  ///< flags that link a kernel with it
 };
 
 /// The one in the cache, built from harness/driver if it is missing or stale. `fingerprint` is that of

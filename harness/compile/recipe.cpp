@@ -81,8 +81,7 @@ void Recipe::add_link_flags() {
   if (toolchain.system.empty() && toolchain.is_foreign()) {
     // The driver has not loaded PyTorch, and few kernels need it to.
     link_words_.insert(link_words_.begin(), "-Wl,--as-needed");
-    for (const fs::path& folder : library_folders_)
-      link_words_.insert(link_words_.end(), {"-Xlinker", "-rpath=" + folder.string()});
+    search_at_run_time(link_words_, library_folders_);
   }
   if (toolchain.system != "windows") {
     link_words_.insert(link_words_.end(), {"-Wl,--no-undefined", "-Wl,--allow-shlib-undefined"});
@@ -117,6 +116,11 @@ Command Recipe::build(const fs::path& source, const fs::path& header, const fs::
   append(command.words, link_words_);
   append(command.words, libraries);
   return command;
+}
+
+void search_at_run_time(std::vector<std::string>& words, std::span<const fs::path> folders) {
+  // Not -Wl, which would split a path at its commas.
+  for (const fs::path& folder : folders) words.insert(words.end(), {"-Xlinker", "-rpath=" + folder.string()});
 }
 
 fs::path stand_ins_folder() { return project_folder() / "harness/driver/stand_ins"; }

@@ -53,4 +53,7 @@ class Recipe {
 /// The folder of what stands in for PyTorch's libraries, and Microsoft's headers, on another system.
 fs::path stand_ins_folder();
 
+/// Adds the flags with which what is linked finds its libraries in those folders.
+void search_at_run_time(std::vector<std::string>& words, std::span<const fs::path> folders);
+
 }  // namespace assay

@@ -28,26 +28,20 @@ std::string line_of(const std::vector<std::string>& words) {
 }
 
 /// The commands that build a program of the source and start it.
-std::string build_and_run(const Recipe& recipe, const Driver* driver, const std::string& source) {
+std::string build_and_run(const Recipe& recipe, const Driver& driver, const std::string& source) {
   const Toolchain& toolchain = recipe.toolchain();
   const std::string folder = scratch_mark;
   const std::string program = folder + (toolchain.system == "windows" ? "/replay.exe" : "/replay");
   std::string lines;
   for (const fs::path& library : toolchain.runtime) lines += line_of({"ln", "-s", library, folder});
-  if (driver != nullptr && !toolchain.system.empty()) {
-    const char* stand_in = toolchain.system == "windows" ? "assay_torch.dll" : "libassay_torch.so";
-    lines += line_of({"ln", "-s", fs::path(driver->command.words.back()).replace_filename(stand_in), folder});
-  }
-  auto words =
-      recipe.build(source, "", program, driver != nullptr ? driver->libraries : Driver().libraries).words;
+  if (!driver.stand_in.empty()) lines += line_of({"ln", "-s", driver.stand_in, folder});
+  auto words = recipe.build(source, "", program, driver.libraries).words;
   std::erase(words, "-shared");
   words.insert(words.begin() + 1, {"-Wl,--as-needed", "-L" + folder, "-Wl,-rpath," + folder});
   words.insert(words.end(), toolchain.driver_flags.begin(), toolchain.driver_flags.end());
   // So that the report is in the exit status.
   if (std::ranges::count(toolchain.platforms, "ubsan") > 0) words.emplace_back("-fno-sanitize-recover=all");
-  for (const fs::path& libraries :
-       toolchain.system.empty() ? recipe.library_folders() : std::vector<fs::path>())
-    words.insert(words.end(), {"-Xlinker", "-rpath=" + libraries.string()});
+  if (toolchain.system.empty()) search_at_run_time(words, recipe.library_folders());
 
   std::vector<std::string> start{"env"};
   for (const auto& [name, value] : toolchain.environment) start.push_back(fmt::format("{}={}", name, value));
@@ -56,7 +50,7 @@ std::string build_and_run(const Recipe& recipe, const Driver* driver, const std:
   return lines + line_of(words) + line_of({"echo", built_mark}) + line_of(start);
 }
 
-bool shows(const Completed& script, Kind kind) {
+bool replay_shows(const Completed& script, Kind kind) {
   if (script.succeeded()) return false;
   if (kind == Kind::compile_error || kind == Kind::link_error) return !script.timed_out;
   if (!contains(script.output, built_mark) || script.timed_out != (kind == Kind::timeout)) return false;
@@ -79,7 +73,8 @@ bool write_replay(const Specimen& specimen, const fs::path& stem, std::span<cons
   const auto built = std::ranges::find_if(kernels, [](const auto& each) { return each.built.has_value(); });
   if (built == kernels.end()) return false;
   const EmittedKernel& kernel = refused != kernels.end() ? *refused : *built;
-  const Driver* driver = kernel.built.value_or(Built()).driver;
+  const Driver* used = kernel.built.value_or(Built()).driver;
+  const Driver driver = used != nullptr ? *used : Driver();
   const Recipe recipe(toolchain, kernel.flags.at(toolchain.name), "");
 
   std::string source = kernel.source;
@@ -95,8 +90,7 @@ bool write_replay(const Specimen& specimen, const fs::path& stem, std::span<cons
   } else if (kind == Kind::compile_error) {
     commands = line_of(recipe.compile("", {"-c", name, "-o", output}).words);
   } else {
-    commands = line_of(
-        recipe.build(name, "", output, driver != nullptr ? driver->libraries : Driver().libraries).words);
+    commands = line_of(recipe.build(name, "", output, driver.libraries).words);
   }
 
   std::string head;
@@ -111,7 +105,8 @@ bool write_replay(const Specimen& specimen, const fs::path& stem, std::span<cons
                   commands));
   fs::permissions(script, fs::perms::owner_exec, fs::perm_options::add);
   constexpr Duration time_to_build{180};
-  if (shows(run_program({{"/bin/sh", script}}, workshop.plan().timeout + time_to_build), kind)) return true;
+  if (replay_shows(run_program({{"/bin/sh", script}}, workshop.plan().timeout + time_to_build), kind))
+    return true;
   fs::remove(cpp);
   fs::remove(script);
   return false;

@@ -49,7 +49,7 @@ std::string text_from(Workshop& workshop, const std::string& request, const Json
 }
 
 /// The script says "eager ran" once only compiled code is left to fail.
-bool shows(const Completed& script, const Specimen& specimen) {
+bool script_shows(const Completed& script, const Specimen& specimen) {
   if (script.succeeded()) return false;
   const Kind kind = specimen.symptom.kind;
   if (kind == Kind::timeout || script.timed_out) return kind == Kind::timeout && script.timed_out;
@@ -66,7 +66,7 @@ bool shows(const Completed& script, const Specimen& specimen) {
 
 Repro write_repro(const Specimen& specimen, const fs::path& stem, bool others_pass, Workshop& workshop) {
   const Toolchain& toolchain = specimen.toolchain();
-  const Toolchain usual = choose_toolchains({}).at(0);
+  static const Toolchain usual = choose_toolchains({}).at(0);
   const fs::path compiler = toolchain.is_plain() ? toolchain.compiler : usual.compiler;
   std::vector<std::string> remarks = remarks_on(specimen, workshop.info());
   const auto write_script = [&](const fs::path& path) {
@@ -82,7 +82,7 @@ Repro write_repro(const Specimen& specimen, const fs::path& stem, bool others_pa
   write_script(trial);
   const Completed script =
       run_program(workshop.plain_python(trial, compiler), workshop.plan().timeout + time_to_start);
-  repro.script_shows_it = shows(script, specimen);
+  repro.script_shows_it = script_shows(script, specimen);
   repro.script_output = script.output;
 
   const Kind kind = specimen.symptom.kind;
@@ -92,15 +92,17 @@ Repro write_repro(const Specimen& specimen, const fs::path& stem, bool others_pa
       repro.command = stem.string() + ".sh";
     }
   }
-  if (!repro.script_shows_it) {
+  if (repro.script_shows_it) {
+    replace_file(repro.script, read_file(trial));
+  } else {
     remarks.emplace_back("");
     remarks.push_back(
         fmt::format("The fault was seen with {}. This script did not show it under plain torch.compile "
                     "with {}.",
                     toolchain.name, compiler.filename().string()));
     if (!repro.cpp.empty()) remarks.push_back(repro.command.filename().string() + " shows it.");
+    write_script(repro.script);
   }
-  write_script(repro.script);
   return repro;
 }
 

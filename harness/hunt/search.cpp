@@ -56,8 +56,8 @@ void Search::run(const SearchLimits& limits, const std::function<void()>& on_pro
     const double each =
         tally_.programs == 0 ? 3.0 / jobs : Duration(Clock::now() - start).count() / tally_.programs;
     const double fitting = Duration(limits.deadline - Clock::now()).count() / each;
-    int count = static_cast<int>(std::clamp<double>(fitting, 2.0 * jobs, std::max(generation, 2 * jobs)));
-    count = std::min(count, generation - tally_.programs % generation);
+    const int left = generation - tally_.programs % generation;
+    int count = static_cast<int>(std::min<double>(std::max(fitting, 2.0 * jobs), left));
     count = std::min(count, std::max(tally_.programs, 8 * jobs));  // Until the guess is a measurement.
     if (limits.programs > 0) count = std::min(count, limits.programs - tally_.programs);
     try_programs(count, limits.deadline + grace, on_progress);

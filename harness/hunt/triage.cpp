@@ -25,7 +25,7 @@ std::string key_of(const Symptom& symptom, const Sketch& sketch) {
 }
 
 /// "amin_mismatch_3f2a": the same for a cause in every run, so that findings can gather in one folder.
-std::string name_for(const Group& group) {
+std::string name_for(const FailureGroup& group) {
   constexpr size_t most_operators = 3;
   std::string name;
   for (const std::string& feature :
@@ -39,7 +39,8 @@ std::string name_for(const Group& group) {
 
 }  // namespace
 
-Triage::Triage(Workshop& workshop, fs::path out, std::function<void(const Group&, Outcome&)> on_finding)
+Triage::Triage(Workshop& workshop, fs::path out,
+               std::function<void(const FailureGroup&, Outcome&)> on_finding)
     : workshop_(workshop), out_(std::move(out)), on_finding_(std::move(on_finding)) {}
 
 bool Triage::take(int number, const Sketch& program, std::span<const Outcome> outcomes) {
@@ -50,7 +51,7 @@ bool Triage::take(int number, const Sketch& program, std::span<const Outcome> ou
   const Finding* finding = fault_in(failed.result);
   if (finding == nullptr) return false;
   const Symptom symptom = Symptom::of(*finding);
-  Group* group = speaks_for_itself(symptom) ? find(key_of(symptom, program)) : nullptr;
+  FailureGroup* group = speaks_for_itself(symptom) ? find(key_of(symptom, program)) : nullptr;
   if (group == nullptr) {
     const auto starts =
         workshop_.ask_for_sketches("focus", {{"name", program.name}, {"size", finding->size}});
@@ -66,7 +67,7 @@ bool Triage::take(int number, const Sketch& program, std::span<const Outcome> ou
     const std::string key = key_of(symptom, specimen->sketch);
     if (group == nullptr) group = find(key);
     if (group == nullptr) {
-      group = &groups_.emplace_back(Group{key, symptom, specimen->sketch.operators});
+      group = &groups_.emplace_back(FailureGroup{key, symptom, specimen->sketch.operators});
       if (can_shrink) shrink(*specimen, Stage::inputs, workshop_);
       confirm(*group, *specimen, std::ranges::any_of(outcomes, [](const Outcome& other) {
         return other.result.reached == "ran" && fault_in(other.result) == nullptr;
@@ -77,8 +78,8 @@ bool Triage::take(int number, const Sketch& program, std::span<const Outcome> ou
   return true;
 }
 
-Group* Triage::blame_known(Specimen& specimen) {
-  for (Group& group : groups_) {
+FailureGroup* Triage::blame_known(Specimen& specimen) {
+  for (FailureGroup& group : groups_) {
     const bool holds_all = std::ranges::all_of(group.operators, [&](const std::string& feature) {
       return std::ranges::count(specimen.sketch.operators, feature) > 0;
     });
@@ -93,12 +94,12 @@ Group* Triage::blame_known(Specimen& specimen) {
   return nullptr;
 }
 
-Group* Triage::find(const std::string& key) {
-  const auto found = std::ranges::find(groups_, key, &Group::key);
+FailureGroup* Triage::find(const std::string& key) {
+  const auto found = std::ranges::find(groups_, key, &FailureGroup::key);
   return found == groups_.end() ? nullptr : &*found;
 }
 
-void Triage::confirm(Group& group, const Specimen& specimen, bool others_pass) {
+void Triage::confirm(FailureGroup& group, const Specimen& specimen, bool others_pass) {
   group.message = without_location(specimen.finding().message);
   group.toolchain = specimen.toolchain().name;
   group.source = specimen.sketch.source;

@@ -8,7 +8,7 @@ namespace assay {
 
 /// Failures that one mend is likely to cure: those with the same error, or else with the same operators once
 /// shrunk.
-struct Group {
+struct FailureGroup {
   std::string key;
   Symptom symptom;
   std::vector<std::string> operators;
@@ -24,12 +24,12 @@ struct Group {
 class Triage {
  public:
   /// `on_finding` gets a confirmed group, with the outcome of its file in OUT/findings.
-  Triage(Workshop& workshop, fs::path out, std::function<void(const Group&, Outcome&)> on_finding);
+  Triage(Workshop& workshop, fs::path out, std::function<void(const FailureGroup&, Outcome&)> on_finding);
 
   /// `outcomes` are those of the program on each toolchain. Returns whether any of them shows a fault.
   bool take(int number, const Sketch& program, std::span<const Outcome> outcomes);
 
-  const std::list<Group>& groups() const { return groups_; }
+  const std::list<FailureGroup>& groups() const { return groups_; }
 
   /// How many programs failed once, and not again.
   int fleeting() const { return fleeting_; }
@@ -37,14 +37,14 @@ class Triage {
  private:
   /// Takes out of the specimen the operators of groups that it holds. Returns the group whose removal cures
   /// it.
-  Group* blame_known(Specimen& specimen);
-  Group* find(const std::string& key);
-  void confirm(Group& group, const Specimen& specimen, bool others_pass);
+  FailureGroup* blame_known(Specimen& specimen);
+  FailureGroup* find(const std::string& key);
+  void confirm(FailureGroup& group, const Specimen& specimen, bool others_pass);
 
   Workshop& workshop_;
   fs::path out_;
-  std::function<void(const Group&, Outcome&)> on_finding_;
-  std::list<Group> groups_;
+  std::function<void(const FailureGroup&, Outcome&)> on_finding_;
+  std::list<FailureGroup> groups_;
   int fleeting_ = 0;
 };
 

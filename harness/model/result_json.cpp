@@ -142,6 +142,7 @@ void fields(Is<RunInfo> auto& info, auto field) {
   field("cpu_seconds", info.cpu_seconds);
   field("jobs", info.jobs);
   field("selection", info.selection);
+  field("sources", info.sources);
   field("selected", info.selected);
   field("files", info.files);
 }

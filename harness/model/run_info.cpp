@@ -14,11 +14,11 @@ std::set<std::string> toolchain_names(const RunInfo& info) {
   return names;
 }
 
+}  // namespace
+
 bool conflict(const std::string& one, const std::string& other) {
   return !one.empty() && !other.empty() && one != other;
 }
-
-}  // namespace
 
 std::string first_difference(const RunInfo& run, const RunInfo& model) {
   if (conflict(run.torch, model.torch)) return fmt::format("PyTorch {}, not {}", run.torch, model.torch);

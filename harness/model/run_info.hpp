@@ -43,10 +43,14 @@ struct RunInfo {
   int jobs = 0;
   std::string selection;  ///< a hash of the tests that were picked, which the shards of a run share
   size_t selected = 0;    ///< their number
+  std::string sources;    ///< a hash of what their files hold, wherever those lie
   std::map<std::string, std::string> files;  ///< a hash of each case file, by its path
 
   bool operator==(const RunInfo&) const = default;
 };
+
+/// Whether two runs both have a field, and differ in it.
+bool conflict(const std::string& one, const std::string& other);
 
 /// What keeps `run` from being a part of the same run as `model`, such as "seed 3, not 0"; or "". It
 /// looks at PyTorch, the seed and the selection. A field that either lacks is no difference.

@@ -17,7 +17,7 @@ namespace {
 constexpr size_t host_memory_per_job = 3072 * mebibyte;
 constexpr size_t device_memory_per_job = 2048 * mebibyte;
 
-[[noreturn]] void refuse(const std::string& device, std::string_view why, const std::string& mend) {
+[[noreturn]] void refuse_device(const std::string& device, std::string_view why, const std::string& mend) {
   throw MissingDevice(fmt::format("--device {} needs a GPU, but {}", device, why), mend);
 }
 
@@ -27,8 +27,8 @@ void require_driver(const std::string& device) {
       device == "xpu" ? std::vector<std::string>{"/dev/dri", "/dev/dxg"}
                       : std::vector<std::string>{"/dev/nvidiactl", "/dev/nvmap", "/dev/kfd", "/dev/dxg"};
   if (std::ranges::any_of(nodes, [](const std::string& node) { return fs::exists(node); })) return;
-  refuse(device, fmt::format("this machine has none (no {})", fmt::join(nodes, ", ")),
-         "Use --device cpu. In a container, pass the GPU in.");
+  refuse_device(device, fmt::format("this machine has none (no {})", fmt::join(nodes, ", ")),
+                "Use --device cpu. In a container, pass the GPU in.");
 }
 
 }  // namespace
@@ -52,7 +52,7 @@ Gpu find_gpu(const std::string& device, Host& host, const fs::path& cache) {
 
 Gpu read_gpu(const std::string& device, const Json& description) {
   const auto text = [&](const char* field) { return description.at(field).get<std::string>(); };
-  if (description.contains("missing")) refuse(device, text("missing"), text("mend"));
+  if (description.contains("missing")) refuse_device(device, text("missing"), text("mend"));
   Toolchain triton;
   triton.preset = triton.family = "triton";
   RE2::PartialMatch(text("triton"), R"(^(\d+\.\d+))", &triton.version);

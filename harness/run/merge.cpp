@@ -41,6 +41,7 @@ void refuse_foreign(std::span<const StoredRun> runs) {
     if (!info.shard.empty()) {
       if (sharded == nullptr) sharded = &run;
       refuse(run, *sharded, first_difference(info, info_of(*sharded)));
+      if (conflict(info.sources, sharded->info.sources)) refuse(run, *sharded, "another text in a case file");
       if (const size_t count = Shard::parse(sharded->info.shard).count;
           Shard::parse(info.shard).count != count) {
         refuse(run, *sharded, fmt::format("shard {}, not one of {}", info.shard, count));
@@ -109,6 +110,7 @@ RunInfo joined_info(std::span<const StoredRun> runs, bool is_whole) {
       joined.selection.clear();
       joined.selected = 0;
     }
+    if (info.sources != joined.sources) joined.sources.clear();
     joined.files.insert(info.files.begin(), info.files.end());
     joined.started = std::min(joined.started, info.started);
     joined.jobs += info.jobs;

@@ -7,8 +7,8 @@
 
 namespace assay {
 
-/// Throws an Error unless the runs are parts of one: of one PyTorch, seed and selection, and with no
-/// shard or test twice. Returns what is missing from the whole, a sentence each.
+/// Throws an Error unless the runs are parts of one: of one PyTorch, seed, selection and text of the
+/// cases, and with no shard or test twice. Returns what is missing from the whole, a sentence each.
 std::vector<std::string> check_parts(std::span<const StoredRun> runs);
 
 /// Writes the runs as one, with their emitted code and coverage. Its state is "partial" unless `is_whole`.

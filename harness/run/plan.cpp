@@ -34,6 +34,7 @@ void describe_call(const Plan& plan, RunInfo& info) {
   info.jobs = plan.jobs;
   info.selection = plan.selection;
   info.selected = plan.selected;
+  info.sources = plan.sources;
   info.files = plan.files;
 }
 

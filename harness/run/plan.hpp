@@ -42,8 +42,9 @@ struct Plan {
   bool fail_fast = false;
   size_t urgent = 0;                 ///< this many tests at the front get rounds of their own
   std::vector<double> last_seconds;  ///< of each test, or 0; only a cluster needs them
-  std::string selection;             ///< see `RunInfo`, for the next two as well
+  std::string selection;             ///< see `RunInfo`, for the next three as well
   size_t selected = 0;
+  std::string sources;
   std::map<std::string, std::string> files;
   std::optional<Resumed> resumed;
 

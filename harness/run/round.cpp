@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <list>
+#include <set>
 
 #include "harness/collect/collection.hpp"
 #include "harness/run/exchange.hpp"
@@ -211,7 +212,24 @@ class Performance {
 
 }  // namespace
 
-void perform_round(const Round& round, const RoundContext& context) { Performance(round, context).perform(); }
+void perform_round(const Round& round, const RoundContext& context) {
+  std::set<std::pair<const Test*, const Toolchain*>> finished;
+  RoundContext noting = context;
+  noting.on_finished = [&](const Attempt& attempt, const Toolchain& toolchain, const Evidence& evidence) {
+    finished.emplace(attempt.test, &toolchain);
+    context.on_finished(attempt, toolchain, evidence);
+  };
+  try {
+    Performance(round, noting).perform();
+  } catch (const LostWorker&) {
+    // Its tests start over, one by one. If it was the host that died, the first of them throws again.
+    for (Attempt attempt : round.attempts) {
+      std::erase_if(attempt.toolchains,
+                    [&](const Toolchain* toolchain) { return finished.contains({attempt.test, toolchain}); });
+      if (!attempt.toolchains.empty()) Performance({{attempt}, round.batching}, context).perform();
+    }
+  }
+}
 
 Json describe(const Toolchain& toolchain) {
   return {{"name", toolchain.name},

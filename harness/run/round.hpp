@@ -20,7 +20,8 @@ struct RoundContext {
 ///
 /// A worker for each file runs eager and generates code for its tests, with its caches warm. Their
 /// kernels are compiled together. Each test then runs in a fork of that worker, once per toolchain,
-/// so that nothing a kernel does can reach another test.
+/// so that nothing a kernel does can reach another test. If a worker is killed while it is idle, its
+/// unfinished tests start over.
 void perform_round(const Round& round, const RoundContext& context);
 
 /// How the Python package is told of a toolchain.

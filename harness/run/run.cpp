@@ -116,25 +116,11 @@ class Conductor {
   }
 
   void perform(const Round& round) {
-    std::set<Key> finished;
-    const RoundContext context{
-        plan_, host_, builder_, [&](const Attempt& attempt) { note_prepared(attempt); },
-        [&](const Attempt& attempt, const Toolchain& toolchain, const Evidence& evidence) {
-          finished.emplace(attempt.test, &toolchain);
-          finish(attempt, toolchain, evidence);
-        }};
-    if (residents_) return residents_->perform(round, context);
-    try {
-      perform_round(round, context);
-    } catch (const LostWorker&) {
-      // Its tests start over, one by one. If it was the host that died, the first of them throws again.
-      for (Attempt attempt : round.attempts) {
-        std::erase_if(attempt.toolchains, [&](const Toolchain* toolchain) {
-          return finished.contains({attempt.test, toolchain});
-        });
-        if (!attempt.toolchains.empty()) perform_round({{attempt}, round.batching}, context);
-      }
-    }
+    const RoundContext context{plan_, host_, builder_,
+                               [&](const Attempt& attempt) { note_prepared(attempt); },
+                               [&](const Attempt& attempt, const Toolchain& toolchain,
+                                   const Evidence& evidence) { finish(attempt, toolchain, evidence); }};
+    residents_ ? residents_->perform(round, context) : perform_round(round, context);
   }
 
   void note_prepared(const Attempt& attempt) {

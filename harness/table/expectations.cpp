@@ -19,6 +19,27 @@ void append_found(const EntriesByText& entries, const std::string& key, std::vec
   if (place != entries.end()) found.insert(found.end(), place->second.begin(), place->second.end());
 }
 
+std::pair<size_t, bool> rank_of(const Entry& entry) { return {entry.layer, !entry.name.is_glob}; }
+
+bool is_narrower(const Entry& entry, const Entry& other) {
+  if (!entry.name.is_glob || entry.name.text == other.name.text) {
+    return entry.condition.narrower_than(other.condition);
+  }
+  // A glob that matches another's very text matches all that the other does, but for ? against *.
+  return other.name.matches(entry.name.text) && !entry.name.matches(other.name.text) &&
+         entry.condition.within(other.condition);
+}
+
+Verdict verdict_of(const Claim& claim, std::span<const Kinds> attempts, bool accepted) {
+  if (disagree(attempts)) return Verdict::flaky;
+  if (attempts[0].empty()) return accepted ? Verdict::pass : Verdict::xpass;
+  if (accepted) return Verdict::xfail;
+  return claim.action == Action::xfail || claim.action == Action::flaky ? Verdict::wrong_failure
+                                                                        : Verdict::fail;
+}
+
+}  // namespace
+
 /// Globs by their longest literal piece, so that a look-up does not try them all.
 class GlobIndex {
  public:
@@ -43,27 +64,6 @@ class GlobIndex {
   std::set<size_t> lengths_;
   EntriesByText by_piece_;
 };
-
-std::pair<size_t, bool> rank_of(const Entry& entry) { return {entry.layer, !entry.name.is_glob}; }
-
-bool is_narrower(const Entry& entry, const Entry& other) {
-  if (!entry.name.is_glob || entry.name.text == other.name.text) {
-    return entry.condition.narrower_than(other.condition);
-  }
-  // A glob that matches another's very text matches all that the other does, but for ? against *.
-  return other.name.matches(entry.name.text) && !entry.name.matches(other.name.text) &&
-         entry.condition.within(other.condition);
-}
-
-Verdict verdict_of(const Claim& claim, std::span<const Kinds> attempts, bool accepted) {
-  if (disagree(attempts)) return Verdict::flaky;
-  if (attempts[0].empty()) return accepted ? Verdict::pass : Verdict::xpass;
-  if (accepted) return Verdict::xfail;
-  return claim.action == Action::xfail || claim.action == Action::flaky ? Verdict::wrong_failure
-                                                                        : Verdict::fail;
-}
-
-}  // namespace
 
 struct Expectations::Index {
   std::vector<Table> tables;

@@ -171,7 +171,7 @@ Toolchain find_toolchain(const Request& request) {
                                  : fmt::format("needs {}{}{} on PATH", first_choice(preset.compiler),
                                                request.version.empty() ? "" : " ", request.version);
   if (!preset.debian.empty() || !preset.conda.empty()) {
-    blank.absent += fmt::format("; `./assay setup {}` installs it", Request{&preset, request.version}.name());
+    blank.absent += fmt::format("; `assay setup {}` installs it", Request{&preset, request.version}.name());
   }
   return blank;
 }

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "harness/base/error.hpp"
-#include "harness/base/installation.hpp"
+#include "harness/base/places.hpp"
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
 #include "runner/cli/default_options.hpp"
@@ -34,7 +34,6 @@ CLI::Validator one_of(const Words& words) {
 }  // namespace
 
 CommandLine::CommandLine() {
-  options_.out = working_folder() / "generated";
   app_.set_version_flag("--version", "assay " ASSAY_VERSION);
   app_.require_subcommand(0, 1);
   add_running_commands(*this);

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "harness/base/installation.hpp"
 #include "harness/base/interrupt.hpp"
+#include "harness/base/places.hpp"
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
 #include "harness/run/readiness.hpp"

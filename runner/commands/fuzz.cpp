@@ -17,13 +17,14 @@ namespace assay {
 namespace {
 
 size_t count_findings(const Triage& triage) {
-  return std::ranges::count_if(triage.groups(), [](const Group& group) { return !group.name.empty(); });
+  return std::ranges::count_if(triage.groups(),
+                               [](const FailureGroup& group) { return !group.name.empty(); });
 }
 
 Json summary_of(const Search& search, const Triage& triage) {
   Json findings = Json::array();
   Json unconfirmed = Json::array();
-  for (const Group& group : triage.groups()) {
+  for (const FailureGroup& group : triage.groups()) {
     (group.name.empty() ? unconfirmed : findings)
         .push_back({{"name", group.name},
                     {"kind", name_of(group.symptom.kind)},
@@ -48,7 +49,7 @@ Json summary_of(const Search& search, const Triage& triage) {
 void print_summary(const Search& search, const Triage& triage, const RunInfo& info, const fs::path& out) {
   const Search::Tally& tally = search.tally();
   print_line();
-  for (const Group& group : triage.groups()) {
+  for (const FailureGroup& group : triage.groups()) {
     if (group.name.empty()) continue;
     print_line(
         fmt::format("{:>5}  {}  {}", group.programs.size(), group.name, fmt::join(group.operators, " ")));
@@ -110,7 +111,7 @@ int fuzz_command(const Options& options) {
   print_line(fmt::format("fuzzing PyTorch {} with the seed {}", info.torch, plan.seed), Style::bold);
 
   const bool live = is_terminal(stdout);
-  Triage triage(workshop, out, [&](const Group& group, Outcome& outcome) {
+  Triage triage(workshop, out, [&](const FailureGroup& group, Outcome& outcome) {
     output.write_artifacts(outcome.evidence, *outcome.toolchain, outcome.result);
     Expectations::load({}).judge(outcome.result);
     output.append(outcome.result);

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "harness/base/error.hpp"
-#include "harness/base/installation.hpp"
+#include "harness/base/places.hpp"
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
 #include "harness/table/draft.hpp"

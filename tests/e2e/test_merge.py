@@ -9,7 +9,8 @@ from runs import read_results
 def shard(tmp_path):
     def write(index, toolchain=GCC, results=None, name=None, **info):
         results = results or [result(f"case_{index}_{at}", toolchain) for at in range(2)]
-        info = {"shard": f"{index}/3", "planned": 2, "selection": "abc", "selected": 6, "cpu_seconds": 2, **info}
+        shared = {"planned": 2, "selection": "abc", "selected": 6, "sources": "def", "cpu_seconds": 2}
+        info = {"shard": f"{index}/3", **shared, **info}
         return write_run(tmp_path / (name or f"{toolchain}-{index}"), results, **info)
 
     return write
@@ -54,6 +55,7 @@ def test_what_is_missing_is_named_and_the_run_is_not_green(assay, shard, tmp_pat
         (2, {"torch": "2.6.0", "shard": ""}, "it has PyTorch 2.6.0, not 2.14.1"),
         (2, {"seed": 4}, "it has seed 4, not 0"),
         (2, {"selection": "xyz", "selected": 9}, "a selection of 9 tests, not 6"),
+        (2, {"sources": "edited"}, "it has another text in a case file"),
         (2, {"shard": "2/4"}, "shard 2/4, not one of 3"),
     ],
 )

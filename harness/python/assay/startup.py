@@ -24,7 +24,7 @@ def import_pytorch(device: str, scratch: str) -> dict[str, str]:
     except Exception as error:
         raise UserError(
             f"{sys.executable} cannot import PyTorch: {summarise(error)}",
-            "Install PyTorch for that Python, or unset ASSAY_PYTHON and let ./assay install one.",
+            "Install PyTorch for that Python, or unset ASSAY_PYTHON and let a checkout's ./assay install one.",
         ) from error
     # libgomp deadlocks in a child once its parent has run a parallel region.
     torch.set_num_threads(1)

@@ -24,8 +24,8 @@ _STRESS_FAILURES = 3
 
 
 class Trial:
-    onlooker: ClassVar[Callable[[Program, Call], bool] | None] = None
-    """Sees each call before it is checked, and returns whether to leave it at that."""
+    onlooker: ClassVar[Callable[[Program, Call], None] | None] = None
+    """If set, it gets each call, and none is compiled."""
 
     def __init__(self, program: Program, loader: Loader, compiled: wrappers.Compiled | None = None) -> None:
         """Runs eager at every size, and raises a CaseError if it does not do as the case says.
@@ -109,7 +109,8 @@ class Trial:
 
     def _check(self, call: Call, expected: Observation | BaseException) -> bool:
         """Returns whether the next call is worth a try."""
-        if Trial.onlooker and Trial.onlooker(self._program, call):
+        if Trial.onlooker:
+            Trial.onlooker(self._program, call)
             return True
         try:
             actual = self._run_compiled(call)

@@ -6,11 +6,10 @@
 #include "harness/base/places.hpp"
 #include "harness/base/text.hpp"
 #include "harness/check/analysis.hpp"
+#include "tests/unit/drawing.hpp"
 
 namespace assay {
 namespace {
-
-size_t below(size_t limit) { return *rc::gen::resize(100, rc::gen::inRange<size_t>(0, limit)); }
 
 template <typename Item>
 const Item& one_of(const std::vector<Item>& items) {

@@ -5,7 +5,7 @@
 namespace assay {
 namespace {
 
-Result failing(std::string name, std::vector<Finding> findings) {
+Result failing_with(std::string name, std::vector<Finding> findings) {
   Result result{.case_name = std::move(name), .verdict = Verdict::fail, .expected = false};
   for (const Finding& finding : findings) result.failures.insert(finding.kind);
   result.findings = std::move(findings);
@@ -13,7 +13,7 @@ Result failing(std::string name, std::vector<Finding> findings) {
 }
 
 Cause cause(const std::string& name, Kind kind, const std::string& message) {
-  return cause_of(failing(name, {{kind, message}})).value();
+  return cause_of(failing_with(name, {{kind, message}})).value();
 }
 
 TEST(Cause, OneCompilerErrorIsOneCauseWhateverItsPlaceAndTemporaries) {
@@ -42,7 +42,7 @@ TEST(Cause, TheSetUpIsBlamedForBrokenCasesAndMachines) {
 }
 
 TEST(Cause, TheGravestFailureThatTheEntryDidNotForeseeNamesIt) {
-  Result result = failing("a", {{Kind::static_loop, "static"}, {Kind::mismatch, "wrong"}});
+  Result result = failing_with("a", {{Kind::static_loop, "static"}, {Kind::mismatch, "wrong"}});
   EXPECT_EQ(cause_of(result)->label, "mismatch");
   result.entry = EntryCitation{.text = "a cpu xfail mismatch  # not a static-loop"};
   EXPECT_EQ(cause_of(result)->label, "static-loop");

@@ -16,8 +16,8 @@ Test test_named(const std::string& name) {
   return {.case_name = name, .dtype = "float32", .file = "/" + name.substr(0, 1) + ".py"};
 }
 
-Result result_of(const std::string& name, double seconds, bool failed = false,
-                 const char* toolchain = "gcc") {
+Result timed_result(const std::string& name, double seconds, bool failed = false,
+                    const char* toolchain = "gcc") {
   Result result{.case_name = name,
                 .configuration = {.device = "cpu", .dtype = "float32", .toolchain = toolchain},
                 .file = test_named(name).file,
@@ -40,8 +40,9 @@ std::vector<std::string> names_of(const auto& items) {
 TEST(History, PutsFailuresFirstThenNewTestsThenTheLongestFileByFile) {
   const TemporaryFolder folder;
   History history;
-  history.add({.results = {result_of("a1", 1), result_of("a2", 5), result_of("b1", 2), result_of("b2", 9)}});
-  history.add({.results = {result_of("a3", 1, true)}});
+  history.add({.results = {timed_result("a1", 1), timed_result("a2", 5), timed_result("b1", 2),
+                           timed_result("b2", 9)}});
+  history.add({.results = {timed_result("a3", 1, true)}});
   history.save(folder.path());
   std::vector<assay::Test> tests;
   for (const char* name : {"a1", "a2", "a3", "b1", "b2", "c1", "c2"}) tests.push_back(test_named(name));
@@ -56,19 +57,19 @@ TEST(History, PutsFailuresFirstThenNewTestsThenTheLongestFileByFile) {
 TEST(History, ForgetsAFailureOnlyOnceEveryToolchainHasPassed) {
   const RunInfo stopped{.toolchains = {{"gcc"}, {"clang"}}, .state = "stopped"};
   History history;
-  history.add({.results = {result_of("a1", 1), result_of("a1", 1, true, "clang")}});
-  history.add({.info = stopped, .results = {result_of("a1", 1)}});
+  history.add({.results = {timed_result("a1", 1), timed_result("a1", 1, true, "clang")}});
+  history.add({.info = stopped, .results = {timed_result("a1", 1)}});
   EXPECT_TRUE(history.has_failed(test_named("a1"), "cpu"));
-  history.add({.info = stopped, .results = {result_of("a1", 1), result_of("a1", 1, false, "clang")}});
+  history.add({.info = stopped, .results = {timed_result("a1", 1), timed_result("a1", 1, false, "clang")}});
   EXPECT_FALSE(history.has_failed(test_named("a1"), "cpu"));
 }
 
 TEST(History, BlamesEveryTestOfAFileThatDidNotLoad) {
   History history;
-  history.add({.results = {result_of("a", 0, true)}});
+  history.add({.results = {timed_result("a", 0, true)}});
   EXPECT_TRUE(history.has_failed(test_named("a1"), "cpu"));
   EXPECT_FALSE(history.has_failed(test_named("b1"), "cpu"));
-  history.add({.results = {result_of("a1", 1)}});
+  history.add({.results = {timed_result("a1", 1)}});
   EXPECT_THAT(history.files_with_failures("cpu"), IsEmpty());
 }
 
@@ -78,12 +79,12 @@ class Resumption : public testing::Test {
     for (const char* name : {"a1", "a2", "a3", "a4", "b1"}) plan_.tests.push_back(test_named(name));
     RunInfo info{.torch = "2.14.1", .toolchains = {{"gcc"}}};
     describe_call(plan_, info);
-    Result unconfirmed = result_of("a3", 1, true);
+    Result unconfirmed = timed_result("a3", 1, true);
     unconfirmed.attempts.clear();
     Output output(folder_.path());
     output.begin(info);
     for (const Result& result :
-         {result_of("a1", 1), result_of("a2", 1, true), unconfirmed, result_of("b1", 1)}) {
+         {timed_result("a1", 1), timed_result("a2", 1, true), unconfirmed, timed_result("b1", 1)}) {
       output.append(result);
     }
   }

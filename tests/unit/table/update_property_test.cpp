@@ -4,12 +4,12 @@
 #include <rapidcheck.h>
 
 #include "harness/base/line_diff.hpp"
+#include "tests/unit/drawing.hpp"
 #include "tests/unit/table/made_up.hpp"
 
 namespace assay {
 namespace {
 
-size_t below(size_t limit) { return *rc::gen::resize(100, rc::gen::inRange<size_t>(0, limit)); }
 std::string any_of(const Words& words) { return words[below(words.size())]; }
 
 const Words configurations{"cpu gcc-12.2 avx512 torch-2.14",     "cpu gcc-12.2 avx512 torch-2.6",

@@ -57,12 +57,11 @@ def focus(name: str, size: str) -> list[Description]:
 def watch(size: str | None, config: Mapping[str, Any]) -> None:
     """Until `size` is None, a test stores sketches of that call, or of its first for "", and compiles nothing."""
 
-    def onlooker(program: Program, call: Call) -> bool:
+    def onlooker(program: Program, call: Call) -> None:
         if call.size == size or (not size and call is program.calls[0]):
             for sketch in capture.sketches_of(program, call):
                 name = f"captured{len(list(_folder.glob('captured*'))):04}"
                 sketch.but(config={**sketch.config, **config}).save(path_of(name))
-        return True
 
     Trial.onlooker = None if size is None else onlooker
 
