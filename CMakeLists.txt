@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(assay VERSION 0.1.0 LANGUAGES CXX)
 
 option(ASSAY_BUILD_CORE "Build the assay command, which needs no Python" ON)
-option(ASSAY_BUILD_HOST "Build the host that embeds Python_EXECUTABLE" ON)
+option(ASSAY_BUILD_HOST "Build the host for Python_EXECUTABLE" ON)
 option(BUILD_TESTING "Build the tests and register each case with CTest" ON)
 option(ASSAY_FETCH_LIBRARIES "Fetch the libraries into the build folder if one is missing" OFF)
 option(ASSAY_SANITIZE "Build with ASan and UBSan, and with clang also the fuzzers" OFF)
@@ -23,6 +23,7 @@ find_package(OpenMP REQUIRED)
 if(ASSAY_SANITIZE)
   include(cmake/sanitize.cmake)
 endif()
+include(cmake/library.cmake)
 
 if(ASSAY_BUILD_HOST)
   include(cmake/host.cmake)
@@ -30,7 +31,6 @@ endif()
 
 if(ASSAY_BUILD_CORE)
   include(cmake/dependencies.cmake)
-  include(cmake/library.cmake)
 
   # In the order of the pipeline: a folder uses only those that it names.
   assay_library(harness/base)

@@ -1,8 +1,8 @@
 # The installation, which can be moved as a whole:
 #   bin/           the programs
-#   lib/assay/     the libraries that they need, but for the system's
+#   lib/assay/     the Python module assay_native, and the libraries that the programs need, but for the system's
 #   share/assay/   what they read as they run, laid out as in a checkout
-# A wheel puts the same into its environment's prefix, and the Python package with its host into site-packages.
+# A wheel puts the same into its environment's prefix, and the Python package and module into site-packages.
 
 set(prefix "")
 if(SKBUILD)
@@ -11,9 +11,10 @@ endif()
 set(share "${prefix}share/assay")
 
 if(ASSAY_BUILD_HOST AND SKBUILD)
-  install(TARGETS assay-host DESTINATION assay/bin)
+  install(TARGETS assay_native DESTINATION .)
 elseif(ASSAY_BUILD_HOST)
   install(TARGETS assay-host DESTINATION bin)
+  install(TARGETS assay_native DESTINATION lib/assay)
 endif()
 if(NOT ASSAY_BUILD_CORE)
   return()

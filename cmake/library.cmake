@@ -1,16 +1,24 @@
+# compile_as_one(TARGET) builds its sources joined into few files. Most of a source's time goes into templates
+# that its neighbours use too, so that is several times as fast. The names in a folder must not clash.
+function(compile_as_one target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16 EXPORT_COMPILE_COMMANDS OFF)
+  # Never built: it gives editors and linters a command for each source.
+  get_target_property(sources ${target} SOURCES)
+  add_library(${target}_sources OBJECT EXCLUDE_FROM_ALL ${sources})
+  foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS)
+    set_property(TARGET ${target}_sources PROPERTY ${property} "$<TARGET_PROPERTY:${target},${property}>")
+  endforeach()
+endfunction()
+
 # assay_library(FOLDER [USES name...]) makes the library assay_<name> of a folder's sources.
 function(assay_library folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" USES)
   get_filename_component(name "${folder}" NAME)
   file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*.cpp")
   list(TRANSFORM arg_USES PREPEND assay_)
-  if(NOT sources)
-    add_library(assay_${name} INTERFACE)
-    target_link_libraries(assay_${name} INTERFACE assay_dependencies ${arg_USES})
-    return()
-  endif()
   add_library(assay_${name} STATIC ${sources})
   target_link_libraries(assay_${name} PUBLIC assay_dependencies ${arg_USES})
+  compile_as_one(assay_${name})
   if(name STREQUAL "base")
     target_precompile_headers(assay_base PRIVATE <algorithm> <filesystem> <functional> <map> <set>
                               <fmt/format.h> <fmt/ranges.h> <nlohmann/json.hpp> <re2/re2.h>)

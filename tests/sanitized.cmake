@@ -1,5 +1,5 @@
-# The tests that need a second build, with ASSAY_SANITIZE. `-C suites -L sanitized$` covers the folders that parse
-# what users write; `-C suites -L sanitized-all` covers the rest, and fuzzes for longer.
+# The tests that need a second build, with ASSAY_SANITIZE: every unit test, and the fuzzers. The label
+# `sanitized` is brief, and `-C suites -L sanitized-full` draws and fuzzes for longer.
 
 get_filename_component(compilers "${CMAKE_CXX_COMPILER}" DIRECTORY)
 find_program(ASSAY_CLANG clang++ PATHS "${compilers}" NO_DEFAULT_PATH)
@@ -20,36 +20,30 @@ endif()
 set(build "${PROJECT_BINARY_DIR}/sanitized")
 string(REPLACE ";" ":" prefixes "${CMAKE_PREFIX_PATH}")
 
-# Adds a fixture that builds the targets which follow.
-function(add_sanitized_build name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "TARGETS;CONFIGURATIONS")
-  list(TRANSFORM arg_TARGETS PREPEND "--build-target;")
-  add_test(NAME ${name}.build CONFIGURATIONS ${arg_CONFIGURATIONS}
-           COMMAND "${CMAKE_CTEST_COMMAND}" --build-and-test "${PROJECT_SOURCE_DIR}" "${build}" --build-noclean
-                   --build-generator "${CMAKE_GENERATOR}" --build-makeprogram "${CMAKE_MAKE_PROGRAM}" ${arg_TARGETS}
-                   --build-options "-DCMAKE_CXX_COMPILER=${compiler}" -DASSAY_SANITIZE=ON -DASSAY_BUILD_HOST=OFF)
-  set_tests_properties(${name}.build PROPERTIES FIXTURES_SETUP ${name} RESOURCE_LOCK sanitized-build PROCESSORS 2
-                       TIMEOUT 3600 ENVIRONMENT "CMAKE_PREFIX_PATH=${prefixes};CMAKE_BUILD_PARALLEL_LEVEL=2")
-endfunction()
-
-# add_sanitized_test(FIXTURE NAME arguments of add_test...)
-function(add_sanitized_test fixture name)
-  add_test(NAME ${fixture}.${name} ${ARGN})
-  set_tests_properties(${fixture}.${name} PROPERTIES FIXTURES_REQUIRED ${fixture} LABELS ${fixture} TIMEOUT 3600
-                                                     ENVIRONMENT RC_PARAMS=seed=1)
-endfunction()
-
-list(TRANSFORM fuzzers PREPEND fuzz- OUTPUT_VARIABLE fuzz_targets)
-add_sanitized_build(sanitized TARGETS assay-parser-tests ${fuzz_targets} CONFIGURATIONS suites)
-add_sanitized_build(sanitized-all TARGETS assay-unit-tests ${fuzz_targets} CONFIGURATIONS suites)
-add_sanitized_test(sanitized unit CONFIGURATIONS suites COMMAND "${build}/bin/assay-parser-tests")
-add_sanitized_test(sanitized-all unit CONFIGURATIONS suites COMMAND "${build}/bin/assay-unit-tests")
+list(TRANSFORM fuzzers PREPEND "--build-target;fuzz-" OUTPUT_VARIABLE fuzz_targets)
+add_test(NAME sanitized.build
+         COMMAND "${CMAKE_CTEST_COMMAND}" --build-and-test "${PROJECT_SOURCE_DIR}" "${build}" --build-noclean
+                 --build-generator "${CMAKE_GENERATOR}" --build-makeprogram "${CMAKE_MAKE_PROGRAM}"
+                 --build-target assay-unit-tests ${fuzz_targets}
+                 --build-options "-DCMAKE_CXX_COMPILER=${compiler}" -DASSAY_SANITIZE=ON -DASSAY_BUILD_HOST=OFF)
+set_tests_properties(sanitized.build PROPERTIES FIXTURES_SETUP sanitized TIMEOUT 3600
+                     ENVIRONMENT "CMAKE_PREFIX_PATH=${prefixes};CMAKE_BUILD_PARALLEL_LEVEL=1")
 
 set(seeds_of_table "${PROJECT_SOURCE_DIR}/expectations")
 set(seeds_of_results "${CMAKE_CURRENT_SOURCE_DIR}/data/results")
 set(seeds_of_loops "${CMAKE_CURRENT_SOURCE_DIR}/data/check")
-foreach(name IN LISTS fuzzers)
-  set(fuzz COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run" "${build}/bin/fuzz-${name}")
-  add_sanitized_test(sanitized fuzz-${name} CONFIGURATIONS suites ${fuzz} 500 "${seeds_of_${name}}")
-  add_sanitized_test(sanitized-all fuzz-${name} CONFIGURATIONS suites ${fuzz} 20000 "${seeds_of_${name}}")
-endforeach()
+
+# add_sanitized_tests(LABEL DRAWS_PER_PROPERTY RUNS_PER_FUZZER [CONFIGURATIONS name])
+function(add_sanitized_tests label draws runs)
+  add_test(NAME ${label}.unit ${ARGN} COMMAND "${build}/bin/assay-unit-tests")
+  set(tests ${label}.unit)
+  foreach(name IN LISTS fuzzers)
+    add_test(NAME ${label}.fuzz-${name} ${ARGN}
+             COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run" "${build}/bin/fuzz-${name}" ${runs} "${seeds_of_${name}}")
+    list(APPEND tests ${label}.fuzz-${name})
+  endforeach()
+  set_tests_properties(${tests} PROPERTIES FIXTURES_REQUIRED sanitized LABELS ${label} TIMEOUT 3600
+                                           ENVIRONMENT "RC_PARAMS=seed=1 max_success=${draws}")
+endfunction()
+add_sanitized_tests(sanitized 10 500)
+add_sanitized_tests(sanitized-full 100 20000 CONFIGURATIONS suites)

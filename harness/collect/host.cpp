@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "harness/base/installation.hpp"
 #include "harness/base/places.hpp"
 #include "harness/base/text.hpp"
 
@@ -61,8 +60,12 @@ fs::path Host::program() {
 
 Worker& Host::worker() {
   if (!worker_) {
-    // Sets iterate in one order on every run, and so Inductor emits the same code.
-    Command command{.words = {program(), python_folder()}, .environment = {{"PYTHONHASHSEED", "0"}}};
+    Command command{.words = {program(), python_folder()}};
+    command.environment = {
+        {"PYTHONHASHSEED", "0"},  // Sets iterate in one order on every run, so Inductor emits the same code.
+        {"PYTHONUNBUFFERED", "1"},  // What a case printed must survive its crash.
+        {"PYTHONFAULTHANDLER", "1"},
+        {"PYTHONUTF8", "1"}};
     if (is_installed()) {
       refuse_launchers_variables();
       command.environment["PYTHONDONTWRITEBYTECODE"] = "1";

@@ -7,7 +7,7 @@
 
 namespace assay {
 
-/// The parent of all workers: the one process that embeds Python. It starts at its first use,
+/// The parent of all workers: the one process that imports PyTorch. It starts at its first use,
 /// which must be on a thread that outlives it, and takes every descendant with it as it ends.
 class Host {
  public:

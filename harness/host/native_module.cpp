@@ -1,12 +1,13 @@
 // What the Python package calls in the host; harness/python/assay_native.pyi has the contracts.
 #include <dlfcn.h>
-#include <pybind11/embed.h>
+#include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
 #include <bit>
 
 #include "harness/compare/differences.hpp"
 #include "harness/host/channel.hpp"
+#include "harness/host/serving.hpp"
 
 namespace assay {
 namespace {
@@ -35,8 +36,9 @@ void call_kernel(uintptr_t entry, const std::string& arguments) {
 }  // namespace
 }  // namespace assay
 
-PYBIND11_EMBEDDED_MODULE(assay_native, module) {
+PYBIND11_MODULE(assay_native, module) {
   using namespace assay;
+  module.def("serve", serve);
   module.def("send", [](std::string_view message) { channel().send(message); });
   module.def("receive", [] { return channel().receive(); });
   module.def("load_kernel", load_kernel);

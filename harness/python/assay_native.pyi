@@ -1,4 +1,10 @@
-"""What the host adds to the interpreter that it embeds. Addresses are those of contiguous float64 data."""
+"""The host's C++, from harness/host. Addresses are those of contiguous float64 data."""
+
+from collections.abc import Callable
+from typing import NoReturn
+
+def serve(handle: Callable[[str], None]) -> NoReturn:
+    """See harness/host/serving.hpp."""
 
 def send(message: str) -> None:
     """Sends one line to the assay command."""

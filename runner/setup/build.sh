@@ -1,4 +1,4 @@
-# Builds the `assay` command once, and the small host that embeds Python once per interpreter.
+# Builds the `assay` command once, and the small host once per interpreter.
 
 if [[ -w $root ]]; then
     readonly builds=$root/.build/$installer
@@ -51,6 +51,6 @@ build_host() {
     local options=("${host_options[@]}" -DASSAY_BUILD_CORE=OFF "-DPython_EXECUTABLE=$python")
     local sources=("$root"/{CMakeLists.txt,cmake,harness/host,harness/compare} "$python")
     build "$folder" assay-host "the host for $python" \
-        "That Python needs its headers and its library (Debian: python3-dev)."
+        "That Python needs its headers (Debian: python3-dev)."
     export ASSAY_HOST=$folder/bin/assay-host
 }

@@ -66,7 +66,7 @@ need_build_tools() {
     is_installed gtest/gtest.h && is_installed gmock/gmock.h || core_options+=(-DBUILD_TESTING=OFF)
 }
 
-# Sets $base_python to one that can make a venv and be embedded.
+# Sets $base_python to one that can make a venv and has its headers.
 find_base_python() {
     local usable='import ensurepip, os, sys, sysconfig
 sys.exit(sys.version_info < (3, 10) or not os.path.exists(sysconfig.get_path("include") + "/Python.h"))'

@@ -67,7 +67,7 @@ def test_an_interrupt_ends_the_work_on_the_cluster(project, tmp_path):
 def test_a_worker_that_differs_is_named_and_the_last_run_stays(project, tmp_path):
     (tmp_path / "results.jsonl").write_text("kept")
     (tmp_path / "sitecustomize.py").write_text(
-        "import sys\nif 'assay_native' in sys.builtin_module_names:\n"
+        "import sys\nif sys.orig_argv[1].endswith('assay_host.py'):\n"
         "    import torch\n    torch.__version__ = type(torch.__version__)('2.99.0')\n"
     )
     with Cluster(tmp_path / "cluster") as cluster:
