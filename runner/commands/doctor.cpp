@@ -8,6 +8,7 @@
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
 #include "harness/run/readiness.hpp"
+#include "harness/run/residents.hpp"
 #include "runner/commands/commands.hpp"
 #include "runner/defaults.hpp"
 #include "runner/running.hpp"
@@ -38,9 +39,10 @@ class Examination {
     check("tables", &Examination::tables);
     const bool python = check("Python", &Examination::interpreter);
     const bool pytorch = check("PyTorch", &Examination::pytorch, python);
-    const bool hooks = check("hooks", &Examination::hooks, pytorch);
     const bool on_cpu = plan_.device == "cpu";
     const bool compilers = check("compilers", &Examination::compilers, on_cpu || pytorch);
+    // Only after the search for a GPU: Inductor's import would start the driver, which no fork survives.
+    const bool hooks = check("hooks", &Examination::hooks, pytorch);
     const bool kernel = check("codegen", &Examination::codegen, hooks && compilers);
     if (on_cpu) check("ISA", &Examination::isa, kernel);
     return sound_;
@@ -99,8 +101,10 @@ class Examination {
     size_t entries = 0;
     for (const Table& table : expectations.tables()) {
       entries += table.entries.size();
-      for (const Sighting& sighting : table.sightings)
-        sightings_ += table.lines[sighting.line - 1].text + " ";
+      for (const Sighting& sighting : table.sightings) {
+        const std::string line = table.lines[sighting.line - 1].text + " ";
+        if (contains(line, fmt::format(" {} ", plan_.device))) sightings_ += line;
+      }
     }
     return {fmt::format("{}, with {} {}", count_of(plan_.tables.size(), "table"), entries,
                         entries == 1 ? "entry" : "entries")};
@@ -135,7 +139,11 @@ class Examination {
     Builder builder(plan_.builder);
     info_ = make_ready(plan_, host_, builder,
                        [](const std::string& status) { print_line("assay: " + status, Style::dim, stderr); });
-    return {plan_.device == "cpu" ? "a probe kernel is emitted, compiles and runs" : "the device is ready"};
+    if (plan_.device != "cpu") {
+      plan_.batch = false;  // So that one worker starts, though there are no tests.
+      Residents(plan_, host_).start();
+    }
+    return {"a probe kernel is emitted, compiles and runs"};
   }
 
   Diagnosis isa() {
@@ -148,7 +156,7 @@ class Examination {
   Plan plan_;
   std::optional<TemporaryFolder> spare_cache_;
   Host host_;
-  std::string sightings_;  ///< the tables' `# seen:` lines
+  std::string sightings_;  ///< the tables' `# seen:` lines for the device
   RunInfo info_;
   bool sound_ = true;
 };
