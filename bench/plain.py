@@ -13,7 +13,7 @@ from types import ModuleType
 
 import torch
 
-from assay.adapter import compiler
+from assay.adapter import compiler, triton
 from assay.case_program import build_program
 from assay.definition import Case, cases_of
 from assay.execution import observe
@@ -34,7 +34,8 @@ def matches_eager(case: Case, dtype: torch.dtype, device: str) -> bool:
     compiled = torch.compile(program.subject, dynamic=case.dynamic, fullgraph=True)
     matches = True
     # The settings that assay changes, so that both sides compile the same kernels.
-    with compiler.patched({"cpp.threads": 2, "triton.autotune_pointwise": False, **case.config}):
+    settings = {"cpp.threads": 2} | ({} if device == "cpu" else triton.SETTINGS)
+    with compiler.patched({**settings, **case.config}):
         for call in program.calls:
             try:
                 torch.testing.assert_close(observe(program, call, compiled), observe(program, call), equal_nan=True)

@@ -22,12 +22,20 @@ _LAZY_IMPORTS = (
     "triton.compiler",
 )
 
+SETTINGS = {
+    # As in PyTorch's own suite. Timing two block sizes for each kernel takes longer than all else.
+    "triton.autotune_pointwise": False,
+    # Inductor pads a matrix product where that times faster, so a test would have a kernel in some runs only.
+    "shape_padding": False,
+    # What was fastest in an earlier run must not decide this one.
+    "autotune_local_cache": False,
+}
+
 
 def install(on_stage: Callable[[Literal["codegen", "compile", "run"]], None]) -> None:
-    # As in PyTorch's own suite. Timing two block sizes for each kernel takes longer than all else.
-    replace("torch._inductor.config:triton", "autotune_pointwise", False)
-    # What was fastest in an earlier run must not decide this one.
-    replace("torch._inductor.config", "autotune_local_cache", False)
+    for setting, value in SETTINGS.items():
+        group, _, name = setting.rpartition(".")
+        replace(f"torch._inductor.config:{group}".removesuffix(":"), name, value)
     hand_over = private("torch._inductor.async_compile:AsyncCompile.triton")
     launch = private("torch._inductor.runtime.triton_heuristics:CachingAutotuner.run")
 
