@@ -1,4 +1,4 @@
-"""Imports a file of cases and finds its tests."""
+"""Finds the tests of a file of cases or of a plain script."""
 
 import importlib.machinery
 import importlib.util
@@ -10,15 +10,33 @@ from typing import Any
 
 from assay.case_test import CaseTest
 from assay.definition import cases_of
-from assay.errors import format_traceback, summarise
+from assay.errors import CaseError, format_traceback, summarise
 from assay.header_test import header_tests
 from assay.script_file import is_imported_by_neighbour, is_script
-from assay.script_test import script_tests
+from assay.script_test import ScriptTest, script_tests
 from assay.template_test import template_tests
 from assay.testable import Test
 
 
-def import_file(file: str) -> ModuleType:
+class LoadedFile:
+    """A file whose tests are asked for by name. A script is not imported: each of its tests runs it from the top."""
+
+    def __init__(self, file: str, device: str) -> None:
+        self._file = file
+        self.is_script = is_script(file)
+        self.module = ModuleType("script") if self.is_script else _import_file(file)
+        self._tests = {(test.name, test.dtype): test for test in _tests_of(self.module, device)}
+
+    def test(self, case: str, dtype: str) -> Test:
+        """The same object each time."""
+        if (case, dtype) not in self._tests:
+            if not self.is_script:
+                raise CaseError("the file no longer defines this test; it must define the same ones on every import")
+            self._tests[case, dtype] = ScriptTest(self._file, case, dtype)
+        return self._tests[case, dtype]
+
+
+def _import_file(file: str) -> ModuleType:
     """Imports it as `python FILE` would see its neighbours, but not as `__main__`."""
     path = Path(file)
     if path.parent == Path(__file__).with_name("suites"):
@@ -35,7 +53,7 @@ def import_file(file: str) -> ModuleType:
     return module
 
 
-def tests_of(module: ModuleType, device: str) -> list[Test]:
+def _tests_of(module: ModuleType, device: str) -> list[Test]:
     if suite := vars(module).get("assay_tests"):
         return list(suite(device))
     cases = (CaseTest(case, dtype) for case in cases_of(module) for dtype in case.dtypes)
@@ -44,7 +62,7 @@ def tests_of(module: ModuleType, device: str) -> list[Test]:
 
 def _find_tests(file: str, device: str, named: bool) -> list[Test]:
     if not is_script(file):
-        return tests_of(import_file(file), device)
+        return _tests_of(_import_file(file), device)
     return script_tests(file) if named or not is_imported_by_neighbour(file) else []
 
 

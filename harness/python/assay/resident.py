@@ -1,14 +1,12 @@
 """A worker that owns a device's context, and so runs test after test in its own process."""
 
 import os
-import resource
 from typing import Any
 
 import torch
 
 from assay import device_context, gpu, worker
 from assay.adapter import compiler
-from assay.script_file import is_script
 from assay.shared_state import SharedState
 
 # Loaded kernels and libraries are never freed. A worker that has gained this much is replaced.
@@ -17,7 +15,6 @@ _MOST_DEVICE_MEMORY = 2**30
 
 _device: str
 _memory_at_start: int
-_runs_script = False
 
 
 def start(device: str, warm: bool) -> None:
@@ -28,13 +25,11 @@ def start(device: str, warm: bool) -> None:
         gpu.open_context(device)
         if warm:
             gpu.prove(device)
-    _memory_at_start = _peak_memory()
+    _memory_at_start = worker.peak_memory()
 
 
 def open_file(**arguments: Any) -> bool:
     """Returns whether the file's import left the worker fit for the tests of other files."""
-    global _runs_script
-    _runs_script = is_script(arguments["file"])
     state = SharedState(torch)
     worker.open_file(**arguments)
     return not state.change()
@@ -42,7 +37,7 @@ def open_file(**arguments: Any) -> bool:
 
 def run(case: str, dtype: str, faults: dict[str, str]) -> dict[str, Any]:
     """Returns the faults, with one more if the test must start over, and why the worker is spent, if it is."""
-    state = SharedState(worker.open_module())
+    state = SharedState(worker.current_file().module)
     device_context.begin_test(faults)
     worker.run(case, dtype)
     return {"faults": faults, "spent": _why_spent(state)}
@@ -57,15 +52,11 @@ def _why_spent(state: SharedState) -> str:
         return f"its device's context is lost ({fault})"
     if change := state.change():
         return f"the test changed {change}"
-    if _runs_script:
+    if worker.current_file().is_script:
         return "a script takes its process for its own"
     compiler.reset()
-    if _peak_memory() > _memory_at_start + _MOST_GROWTH:
+    if worker.peak_memory() > _memory_at_start + _MOST_GROWTH:
         return "it has grown"
     if _device != "cpu" and gpu.memory_held(_device, _MOST_DEVICE_MEMORY) > _MOST_DEVICE_MEMORY:
         return "it holds too much of the device's memory"
     return ""
-
-
-def _peak_memory() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024

@@ -6,41 +6,32 @@ import unittest
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from types import ModuleType
 from typing import Any
 
-from assay import events, loading, wrappers
+from assay import events, wrappers
 from assay.adapter import targets
 from assay.device_context import ContextLost
 from assay.errors import CaseError, KernelUnavailable, UserError, format_traceback, summarise
 from assay.kernels import Loader
-from assay.script_file import is_script
-from assay.script_test import ScriptTest
+from assay.loading import LoadedFile
 from assay.shared_state import SharedState
 from assay.testable import Setting, Test
 
 # Prepared tests keep their tensors. Past this growth a worker takes no more of them.
-_MOST_GROWTH_KIB = 512 * 1024
+_MOST_GROWTH = 512 * 2**20
 
 
 @dataclass
 class _OpenFile:
-    module: ModuleType
-    tests: dict[tuple[str, str], Test]
+    loaded: LoadedFile
     device: str
     seed: int
     compilers: dict[str, str]
-    memory_limit_kib: int
-    script: str | None = None
-    """A script is not imported, since each of its tests runs it from the top."""
+    memory_limit: int
     settings: dict[Test, Setting] = field(default_factory=dict)
 
     def start(self, case: str, dtype: str) -> tuple[Test, Setting]:
-        if self.script:
-            self.tests.setdefault((case, dtype), ScriptTest(self.script, case, dtype))
-        test = self.tests.get((case, dtype))
-        if test is None:
-            raise CaseError("the file no longer defines this test; it must define the same ones on every import")
+        test = self.loaded.test(case, dtype)
         if test not in self.settings:
             # By name, so that neither the order of tests nor the selection changes a test's inputs.
             seed = zlib.crc32(f"{self.seed} {case}".encode())
@@ -71,20 +62,22 @@ def open_file(file: str, device: str, seed: int, emitter: dict[str, Any], toolch
     events.enter("load")
     with _reporting():
         Loader(compilers).activate()
-        script = file if is_script(file) else None
-        module = ModuleType("script") if script else loading.import_file(file)
-        tests = {(test.name, test.dtype): test for test in loading.tests_of(module, device)}
-        _file = _OpenFile(module, tests, device, seed, compilers, _peak_memory_kib() + _MOST_GROWTH_KIB, script)
-        _opened[file] = _file
+        loaded = LoadedFile(file, device)
+        _file = _opened[file] = _OpenFile(loaded, device, seed, compilers, peak_memory() + _MOST_GROWTH)
 
 
-def open_module() -> ModuleType:
-    return _file.module
+def current_file() -> LoadedFile:
+    return _file.loaded
+
+
+def peak_memory() -> int:
+    """Of this process, in bytes."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
 
 
 def prepare(case: str, dtype: str) -> str:
     """Returns the state of the worker: "ready", "full", or "spoiled" for every test that it holds."""
-    state = SharedState(_file.module)
+    state = SharedState(_file.loaded.module)
     prepared = False
     with _reporting():
         test, setting = _file.start(case, dtype)
@@ -95,7 +88,7 @@ def prepare(case: str, dtype: str) -> str:
     if prepared and wrappers.can_rehearse():
         with contextlib.suppress(KernelUnavailable):  # From a case that asks for the C++ wrapper.
             test.rehearse()
-    return "full" if _peak_memory_kib() > _file.memory_limit_kib else "ready"
+    return "full" if peak_memory() > _file.memory_limit else "ready"
 
 
 def run(case: str, dtype: str) -> None:
@@ -119,7 +112,3 @@ def _reporting() -> Iterator[None]:
         raise
     except BaseException as error:
         events.send("raised", message=f"raised {summarise(error)}", detail=format_traceback(error))
-
-
-def _peak_memory_kib() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -24,7 +24,7 @@ from assay.tensors import copy_inputs, tensors_in
 
 def sketches_of(program: Program, failing: Call) -> Iterator[Sketch]:
     """Those that are easiest to shrink and to read come first. Any of them may lack the fault."""
-    module = worker.open_module()
+    module = worker.current_file().module
     file = Path(module.__file__ or "") if cases_of(module) else None
     histories = [[failing]] if failing is program.calls[0] else [[failing], [program.calls[0], failing]]
     makers: list[Callable[[Sequence[Call]], Sketch]] = [functools.partial(_from_graph, program, "")]
