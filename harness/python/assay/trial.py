@@ -56,20 +56,21 @@ class Trial:
         if not self._rehearsed:
             return
         self._shapes = shapes.read_shapes(self._loader.traced_inputs)
-        calls = derive_calls(program.calls[0], self._shapes, self._is_valid, program.seed)
+        expected: dict[int, Observation | BaseException] = {}
+
+        def is_valid(call: Call) -> bool:
+            try:
+                expected[id(call)] = self._run_eager(call)
+            except CaseError:
+                return False
+            return True
+
+        calls = derive_calls(program.calls[0], self._shapes, is_valid, program.seed)
         if not calls:
             events.note(f"no further shape could be derived from {program.calls[0].size}")
         self._program = dataclasses.replace(program, calls=program.calls + calls)
-        self._expected += [self._run_eager(call) for call in calls]
+        self._expected += [expected[id(call)] for call in calls]
         self._rehearsed = not calls
-
-    def _is_valid(self, call: Call) -> bool:
-        events.enter("eager", call.size)
-        try:
-            take_step(self._program.device, lambda: observe(self._program, call))
-        except Exception:
-            return False
-        return True
 
     def rehearse(self) -> None:
         """Generates the code for every call. On the CPU it runs no kernel."""
