@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from pathlib import Path
 
-# The others with a function of that name.
+# Other modules that have a `compile`.
 _NOT_PYTORCH = {"re", "regex", "builtins", "py_compile", "re2"}
 
 
@@ -19,11 +19,16 @@ def is_script(file: str) -> bool:
 
 def is_imported_by_neighbour(file: str) -> bool:
     path = Path(file)
-    return any(path.stem in _imports(_nodes(other)) for other in path.parent.glob("*.py") if other != path)
+    return any(path.stem in imported_modules(other) for other in path.parent.glob("*.py") if other != path)
+
+
+def imported_modules(path: Path) -> set[str]:
+    """The top-level modules that a file imports, anywhere in it."""
+    return _imports(_nodes(path))
 
 
 def _nodes(path: Path) -> list[ast.AST]:
-    """None for a file that cannot be parsed. Importing it says why."""
+    """Empty for a file that cannot be parsed. Importing it says why."""
     try:
         return list(ast.walk(ast.parse(path.read_bytes())))
     except (OSError, SyntaxError, ValueError, RecursionError):
@@ -40,7 +45,6 @@ def _with_neighbours(path: Path, seen: set[Path]) -> Iterator[ast.AST]:
 
 
 def _imports(nodes: list[ast.AST]) -> set[str]:
-    """The top-level modules."""
     modules = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     modules += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]
     return {module.partition(".")[0] for module in modules}

@@ -1,6 +1,5 @@
 """Finds the files that a run needs on a worker, and packs them under their absolute paths."""
 
-import ast
 import io
 import os
 import zipfile
@@ -8,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from assay.errors import UserError
+from assay.script_file import imported_modules
 
 _MOST_BYTES = 64 * 2**20
 
@@ -41,20 +41,10 @@ def _follow_imports(file: Path, folder: Path, found: set[Path]) -> None:
     if file in found or not file.is_file():
         return
     found.add(file)
-    for name in _imported_names(file):
+    for name in imported_modules(file):
         # A package goes as a whole, which covers its relative imports.
         for module in (folder / f"{name}.py", *(folder / name).rglob("*.py")):
             _follow_imports(module, folder, found)
-
-
-def _imported_names(file: Path) -> set[str]:
-    try:
-        nodes = list(ast.walk(ast.parse(file.read_bytes())))
-    except (SyntaxError, ValueError, RecursionError):
-        return set()  # The worker reports that, as a local run would.
-    modules = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    modules += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]
-    return {module.partition(".")[0] for module in modules}
 
 
 def _files_below(top: Path, out: Path) -> Iterator[Path]:
