@@ -16,7 +16,7 @@ def library(name: str) -> Any:
     except Exception as error:
         raise UserError(
             f"{name} does not import beside this PyTorch: {summarise(error)}",
-            f"Install a version of {name} that suits it, or unset ASSAY_PYTHON and ASSAY_TORCH.",
+            f"Install a version of {name.partition('.')[0]} that suits it, or unset ASSAY_PYTHON and ASSAY_TORCH.",
         ) from error
 
 
