@@ -73,11 +73,8 @@ def _overlaps(operation: Operation, arguments: Arguments) -> bool:
                 continue
             if other is target and "out" in arguments:
                 continue
-            ours, theirs, width = (
-                _addresses(target),
-                _addresses(other),
-                max(target.element_size(), other.element_size()),
-            )
+            ours, theirs = _addresses(target), _addresses(other)
+            width = max(target.element_size(), other.element_size())
             in_step = torch.Tag.pointwise in operation.operator.tags and torch.equal(ours, theirs)
             if not in_step and torch.isin(ours // width, theirs // width).any():
                 return True

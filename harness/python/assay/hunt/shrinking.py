@@ -48,7 +48,7 @@ def operator_moves(sketch: Sketch, clue: Clue) -> Iterator[Move]:
         for start in range(0, len(sketch.outputs), count):
             outputs = sketch.outputs[start : start + count]
             yield f"only {outputs}", partial(sketch.but, outputs=outputs)
-    for at in _middle_first(range(1, len(statements)))[:3]:
+    for at in _middle_first(range(1, len(statements))):
         yield f"start at {statements[at].name}", partial(_cut, sketch, traces, statements[:at])
         yield f"end before {statements[at].name}", partial(_end_before, sketch, at)
     for at, statement in reversed(list(enumerate(statements))):

@@ -47,26 +47,20 @@ def script_of(sketch: Sketch, failure: Failure) -> str:
     keywords = {"dynamic": sketch.dynamic} | ({"options": options} if options else {})
     # Without it, Dynamo would run in eager what it cannot trace.
     keywords |= {"fullgraph": True} if failure.kind in ("codegen-error", "recompiles") else {}
-    settings = [f"torch._{name.replace('.', '.config.', 1)} = {spell(value)}" for name, value in _dynamos(sketch)]
+    dynamo = {name: value for name, value in sketch.config.items() if name.startswith("dynamo.")}
+    settings = [f"torch._{name.replace('.', '.config.', 1)} = {spell(value)}" for name, value in dynamo.items()]
     settings += ["torch._dynamo.config.error_on_recompile = True"] * (failure.kind == "recompiles")
     settings += ["torch.set_grad_enabled(False)"] * (not sketch.grad_enabled and bool(options or sketch.preamble))
-    result = (
-        "gradients"
-        if "gradient" in failure.message
-        else "arguments"
-        if "after the call" in failure.message
-        else "outputs"
-    )
     check = "raises" if sketch.raises else "differs" if failure.kind == "mismatch" else "fails"
     tolerances = "" if sketch.rtol is None and sketch.atol is None else _tolerances(sketch)
     body = fill_template(
         "script.txt",
         preamble=sketch.preamble,
         program=sketch.source("program"),
-        inputs=_inputs_function(sketch, "inputs"),
+        inputs=_inputs_function(sketch),
         seeding=f"    torch.manual_seed({sketch.seed})\n" * bool(sketch.config.get("fallback_random")),
         backward=_indent(fill_template("backward.txt", seed=str(sketch.seed))) if sketch.backward else "",
-        result=result if sketch.backward or result != "gradients" else "outputs",
+        result=_result_to_compare(sketch, failure),
         settings="".join(f"{line}\n" for line in settings),
         keywords=_keywords(keywords),
         check=fill_template(
@@ -88,13 +82,16 @@ def case_of(sketch: Sketch, name: str, failure: Failure) -> str:
     keywords |= {"backward": True} if sketch.backward else {}
     keywords |= {"config": dict(sketch.config)} if sketch.config else {}
     body = fill_template(
-        "case.txt", inputs=_inputs_function(sketch, "inputs"), keywords=_keywords(keywords), program=sketch.source(name)
+        "case.txt", inputs=_inputs_function(sketch), keywords=_keywords(keywords), program=sketch.source(name)
     )
     return f"{_comment(failure.remarks)}{_imports(body)}\nfrom assay import case\n\n\n{body}"
 
 
-def _dynamos(sketch: Sketch) -> list[tuple[str, Any]]:
-    return [(name, value) for name, value in sketch.config.items() if name.startswith("dynamo.")]
+def _result_to_compare(sketch: Sketch, failure: Failure) -> str:
+    """A variable of `run` in templates/script.txt."""
+    if "gradient" in failure.message:
+        return "gradients" if sketch.backward else "outputs"
+    return "arguments" if "after the call" in failure.message else "outputs"
 
 
 def _tolerances(sketch: Sketch) -> str:
@@ -104,13 +101,13 @@ def _tolerances(sketch: Sketch) -> str:
     )
 
 
-def _inputs_function(sketch: Sketch, name: str) -> str:
+def _inputs_function(sketch: Sketch) -> str:
     blocks = [
         "".join(map(_wrapped, spell_inputs(call))) + f"return {spell(tuple(call), _as_names)}\n"
         for call in sketch.calls
     ]
     guarded = [f"if call == {at}:\n{_indent(block)}" for at, block in enumerate(blocks[:-1])]
-    return f"def {name}(call):\n{_indent(''.join([*guarded, blocks[-1]]))}"
+    return f"def inputs(call):\n{_indent(''.join([*guarded, blocks[-1]]))}"
 
 
 def _as_names(value: Any) -> str | None:
