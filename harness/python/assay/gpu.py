@@ -9,7 +9,7 @@ from unittest import mock
 
 import torch
 
-from assay import events
+from assay import events, startup
 from assay.errors import UserError, summarise
 
 _MEND = "Check that plain torch.compile works on this device, and any TRITON_* and TORCHINDUCTOR_* variables."
@@ -81,9 +81,7 @@ def load_compiler(device: str, count: int) -> None:
     ):
         hooks.install()
         triton.install(events.advance)
-    gc.freeze()
-    gc.set_threshold(100_000, 20, 100)
-    gc.enable()
+    startup.freeze_objects()
 
 
 def keep_kernels_in(folder: str) -> None:

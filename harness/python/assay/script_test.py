@@ -167,8 +167,10 @@ def _generators_kept() -> Iterator[None]:
     """The script goes on with the random numbers that it would have had."""
     numpy_random: Any = sys.modules.get("numpy.random")
     python_state, numpy_state = random.getstate(), numpy_random and numpy_random.get_state()
-    with torch.random.fork_rng(devices=None if torch.cuda.is_initialized() else []):
-        yield
-    random.setstate(python_state)
-    if numpy_random:
-        numpy_random.set_state(numpy_state)
+    try:
+        with torch.random.fork_rng(devices=None if torch.cuda.is_initialized() else []):
+            yield
+    finally:
+        random.setstate(python_state)
+        if numpy_random:
+            numpy_random.set_state(numpy_state)

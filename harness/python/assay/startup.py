@@ -50,11 +50,15 @@ def warm_up(toolchains: list[dict[str, Any]]) -> dict[str, Any]:
         warnings.simplefilter("ignore")
         source = probe.warm_up(toolchains[0]["compiler"])
     flags = {toolchain["name"]: worker.usual_flags(toolchain) for toolchain in toolchains}
-    # Frozen objects are not visited by a worker's collector, which would copy their pages.
+    freeze_objects()
+    return {"isa": targets.picked_isa(), "flags": flags, "source": source}
+
+
+def freeze_objects() -> None:
+    """A worker's collector then leaves them alone, and so does not copy their pages."""
     gc.freeze()
     gc.set_threshold(100_000, 20, 100)
     gc.enable()
-    return {"isa": targets.picked_isa(), "flags": flags, "source": source}
 
 
 def name_conda_prefix() -> None:

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 
 from assay import slots
-from assay.adapter import compiler, eager
+from assay.adapter import compiler
 from assay.comparison import compare
 from assay.execution import observe
 from assay.hunt.sketch import Sketch
@@ -91,8 +91,7 @@ class Replay:
             return False
         worst, is_float = elements["worst"][0], tensor.is_floating_point()
         offset = sum(at * stride for at, stride in zip(worst["index"], tensor.stride(), strict=True))
-        rtol, atol = eager.default_tolerances(tensor.dtype)
-        near = f"std::fabs(actual - expected) < {atol} + {rtol} * std::fabs(expected)"
+        near = f"std::fabs(actual - expected) < {elements['atol']} + {elements['rtol']} * std::fabs(expected)"
         expected = {"True": 1, "False": 0}.get(worst["expected"], worst["expected"])
         check = fill_template(
             "replay_check.txt",
