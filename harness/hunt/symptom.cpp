@@ -12,7 +12,7 @@ namespace {
 
 std::string gist_of(const Finding& finding) {
   std::string gist;
-  static const RE2 aspect(R"( has (dtype|shape|device) | is of (type) )");
+  static const RE2 aspect(R"( (?:has|is of) (dtype|shape|device|type) )");
   static const RE2 sanitizer(R"(([A-Za-z]+Sanitizer: [a-z -]*[a-z]))");
   if (finding.kind == Kind::mismatch) RE2::PartialMatch(finding.message, aspect, &gist);
   if (says_little(finding.kind, finding.message) || finding.kind == Kind::recompiles) return gist;
