@@ -51,8 +51,8 @@ int lint_command(const Options& options) {
   for (const Test& test : tests_to_check(options)) {
     if (test.load_failure) {
       // Its entries would all look stale.
-      throw Error(fmt::format("{} does not load: {}", display_path(test.file), test.load_failure->message),
-                  "Mend it, so that its cases can be listed.");
+      throw Error(test.load_failure->message,
+                  fmt::format("Mend {}, so that its cases can be listed.", display_path(test.file)));
     }
     cases[test.case_name].dtypes.insert(test.dtype);
     cases[test.case_name].marked |= !test.marked_xfail.empty();
