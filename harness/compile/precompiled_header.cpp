@@ -2,11 +2,9 @@
 
 #include <cctype>
 
-#include "harness/base/error.hpp"
 #include "harness/base/file_stamps.hpp"
 #include "harness/base/hash.hpp"
 #include "harness/base/json.hpp"
-#include "harness/base/text.hpp"
 
 namespace assay {
 namespace {
@@ -60,13 +58,7 @@ PrecompiledHeader precompile(const Recipe& recipe, const fs::path& cache) {
   write_file(header, recipe.includes());
   const Completed compiler =
       run_program(recipe.precompile(header, folder / "draft.pch", folder / "depends"), Duration(900));
-  if (contains(compiler.output, "No space left on device"))
-    throw Error("the compiler found the disk full", "Free some space, or name another --cache-dir.");
-  if (!compiler.succeeded()) {
-    return {.header = header,
-            .output = compiler.output.empty() ? "the compiler " + describe_status(compiler.status)
-                                              : compiler.output};
-  }
+  if (!compiler.succeeded()) return {.header = header, .output = complaint_of(compiler)};
   fs::rename(folder / "draft.pch", precompiled);
   const auto headers = parse_depends(read_file(folder / "depends"));
   const std::string fingerprint = fingerprint_of(recipe, headers);

@@ -5,10 +5,12 @@
 
 #include <algorithm>
 
+#include "harness/base/error.hpp"
 #include "harness/base/file_stamps.hpp"
 #include "harness/base/hash.hpp"
 #include "harness/base/machine.hpp"
 #include "harness/base/places.hpp"
+#include "harness/base/text.hpp"
 
 namespace assay {
 namespace {
@@ -89,8 +91,13 @@ void Recipe::add_link_flags() {
   append(link_words_, toolchain.link_flags);
 }
 
+Command Recipe::compiler_command() const {
+  // Messages are matched in English.
+  return {.words = compile_words_, .environment = {{"LC_ALL", "C"}}};
+}
+
 Command Recipe::precompile(const fs::path& header, const fs::path& output, const fs::path& depends) const {
-  Command command{compile_words_};
+  Command command = compiler_command();
   command.words.insert(command.words.end(),
                        {"-c", "-x", "c++-header", header, "-o", output, "-MD", "-MF", depends});
   if (toolchain_->family == "clang") command.words.emplace_back("-fpch-instantiate-templates");
@@ -102,8 +109,7 @@ fs::path Recipe::precompiled_form(const fs::path& header) const {
 }
 
 Command Recipe::compile(const fs::path& header, const std::vector<std::string>& words) const {
-  // Messages are matched in English.
-  Command command{.words = compile_words_, .environment = {{"LC_ALL", "C"}}};
+  Command command = compiler_command();
   const fs::path& opening = header.empty() ? toolchain_->prelude : header;
   if (!opening.empty()) command.words.insert(command.words.end(), {"-include", opening});
   append(command.words, words);
@@ -121,6 +127,14 @@ Command Recipe::build(const fs::path& source, const fs::path& header, const fs::
 void search_at_run_time(std::vector<std::string>& words, std::span<const fs::path> folders) {
   // Not -Wl, which would split a path at its commas.
   for (const fs::path& folder : folders) words.insert(words.end(), {"-Xlinker", "-rpath=" + folder.string()});
+}
+
+std::string complaint_of(const Completed& compiler) {
+  if (compiler.timed_out) return "the compiler ran out of time";
+  if (contains(compiler.output, "No space left on device")) {
+    throw Error("the compiler found the disk full", "Free some space, or name another --cache-dir.");
+  }
+  return compiler.output.empty() ? "the compiler " + describe_status(compiler.status) : compiler.output;
 }
 
 fs::path stand_ins_folder() { return project_folder() / "harness/driver/stand_ins"; }

@@ -41,6 +41,7 @@ class Recipe {
  private:
   void take_flags(std::span<const std::string> flags);
   void add_link_flags();
+  Command compiler_command() const;
 
   const Toolchain* toolchain_;
   std::vector<std::string> compile_words_;
@@ -49,6 +50,10 @@ class Recipe {
   std::string includes_;
   std::string key_;
 };
+
+/// What a compiler that failed said, or else how it ended. Throws an Error if it found the disk full, which
+/// is no fault of the code.
+std::string complaint_of(const Completed& compiler);
 
 /// The folder of what stands in for PyTorch's libraries, and Microsoft's headers, on another system.
 fs::path stand_ins_folder();

@@ -21,9 +21,6 @@ constexpr size_t whole_output = 256 * mebibyte;
 
 Kind classify(const Completed& compiler) {
   if (compiler.timed_out) return Kind::timeout;
-  if (contains(compiler.output, "No space left on device")) {
-    throw Error("the compiler found the disk full", "Free some space, or name another --cache-dir.");
-  }
   static const RE2 from_linker("undefined (?:reference|symbol)|ld returned|linker command failed");
   return RE2::PartialMatch(compiler.output, from_linker) ? Kind::link_error : Kind::compile_error;
 }
@@ -44,9 +41,7 @@ bool run_compiler(Command command, const fs::path& folder, Duration limit, Built
   built.cpu_seconds += compiler.cpu_seconds;
   if (compiler.succeeded()) return true;
   built.failure = classify(compiler);
-  built.output = compiler.timed_out        ? "the compiler ran out of time"
-                 : compiler.output.empty() ? "the compiler " + describe_status(compiler.status)
-                                           : compiler.output;
+  built.output = complaint_of(compiler);
   return false;
 }
 
