@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include <algorithm>
 #include <array>
 
 #include "harness/base/error.hpp"
@@ -15,10 +14,6 @@ namespace {
 
 constexpr size_t max_exhibit_size = 4 * mebibyte;
 constexpr std::string_view deleted = "was deleted after the run";
-
-bool lies_in(const fs::path& path, const fs::path& folder) {
-  return std::ranges::mismatch(folder, path).in1 == folder.end();
-}
 
 /// Sets the text of `exhibit`, or its problem. `root` is the run's folder, without links.
 void load(Exhibit& exhibit, const fs::path& named, const fs::path& root) {

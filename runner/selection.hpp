@@ -38,7 +38,6 @@ class Selection {
   /// Throws an Error if no test is picked or two share a name. A file that does not load is always
   /// picked, since nothing says that it holds no match.
   Picked pick(Host& host, bool trust_listings) const;
-  std::vector<Test> tests(Host& host, bool trust_listings) const { return pick(host, trust_listings).tests; }
 
  private:
   bool matches(const Test& test) const;
@@ -52,7 +51,7 @@ class Selection {
   std::optional<TestNames> only_;
 };
 
-/// Every test of the paths in the arguments, by default the bundled ones.
+/// Every test of the paths in the arguments and of the suites, by default the bundled ones.
 std::vector<Test> known_tests(const Options& options);
 
 /// The one that --device or -k names.

@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -103,6 +104,10 @@ std::string display_path(const fs::path& path) {
   std::error_code ignored;
   const fs::path relative = path.lexically_normal().lexically_relative(fs::current_path(ignored));
   return (relative.empty() || *relative.begin() == ".." ? path : relative).string();
+}
+
+bool lies_in(const fs::path& path, const fs::path& folder) {
+  return std::ranges::mismatch(folder, path).in1 == folder.end();
 }
 
 TemporaryFolder::TemporaryFolder(const fs::path& parent) {

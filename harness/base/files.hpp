@@ -34,6 +34,9 @@ Descriptor lock_file(const fs::path& path, bool wait);
 /// The path as a user would type it here: relative if it lies below the working directory.
 std::string display_path(const fs::path& path);
 
+/// Whether `path` is `folder` or lies below it, by their names alone: links and ".." are not resolved.
+bool lies_in(const fs::path& path, const fs::path& folder);
+
 /// A new folder that goes with its owner.
 class TemporaryFolder {
  public:

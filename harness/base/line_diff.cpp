@@ -165,8 +165,7 @@ std::vector<Hunk> diff_lines(std::string_view before, std::string_view after, in
       const auto [change, place] = steps[shown];
       const bool is_old = change != Change::added;
       const bool is_new = change != Change::removed;
-      hunk.lines.push_back({change, std::string(is_old ? old_lines[place.before] : new_lines[place.after]),
-                            is_old ? place.before + 1 : 0, is_new ? place.after + 1 : 0});
+      hunk.lines.push_back({change, std::string(is_old ? old_lines[place.before] : new_lines[place.after])});
       // An empty side starts at the line before it.
       if (is_old && hunk.old_count++ == 0) ++hunk.old_start;
       if (is_new && hunk.new_count++ == 0) ++hunk.new_start;

@@ -11,8 +11,6 @@ struct DiffLine {
 
   Change change = Change::kept;
   std::string text;  ///< without its end
-  int old_line = 0;  ///< from 1; 0 if it was added
-  int new_line = 0;  ///< from 1; 0 if it was removed
 };
 
 /// Changed lines that lie close together, with the lines around them.

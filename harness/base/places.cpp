@@ -18,9 +18,8 @@ const fs::path& installed_folder() {
 bool is_installed() { return fs::exists(installed_folder() / "cases"); }
 
 bool is_in_installation(const fs::path& path) {
-  return is_installed() && *fs::weakly_canonical(fs::absolute(path))
-                                   .lexically_relative(fs::canonical(installed_folder()))
-                                   .begin() != "..";
+  return is_installed() &&
+         lies_in(fs::weakly_canonical(fs::absolute(path)), fs::canonical(installed_folder()));
 }
 
 fs::path project_folder() { return is_installed() ? installed_folder() : ASSAY_SOURCE_DIR; }

@@ -13,8 +13,7 @@ bool is_in_installation(const fs::path& path);
 /// Where the bundled cases and tables lie: the checkout that this was built from, or the installation.
 fs::path project_folder();
 
-/// Where generated/ and expectations/ are by default: in the checkout, or once installed in the working
-/// folder.
+/// Where generated/ and expectations/ are by default: the checkout, or once installed the current folder.
 fs::path working_folder();
 
 /// Where assay keeps what it installs and caches: $ASSAY_HOME, or assay/ in the user's cache folder.

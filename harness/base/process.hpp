@@ -74,7 +74,7 @@ struct Completed {
 
 Completed run_program(const Command& command, Duration limit);
 
-/// "was killed by SIGSEGV (Segmentation fault)" or "exited with status 3".
+/// "was killed by SIGSEGV (segmentation fault)" or "exited with status 3".
 std::string describe_status(int status);
 
 /// Where a program is: on PATH, or at that path if the name has a slash.

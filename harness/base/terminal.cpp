@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include <array>
-#include <cstdlib>
 
+#include "harness/base/process.hpp"
 #include "harness/base/text.hpp"
 
 namespace assay {
@@ -21,8 +21,7 @@ void put(std::string_view text, std::FILE* stream) {
 }  // namespace
 
 bool is_terminal(std::FILE* stream) {
-  const char* term = std::getenv("TERM");
-  return ::isatty(::fileno(stream)) != 0 && (term == nullptr || std::string_view(term) != "dumb");
+  return ::isatty(::fileno(stream)) != 0 && environment_value("TERM") != "dumb";
 }
 
 int terminal_width() {
@@ -32,8 +31,7 @@ int terminal_width() {
 
 void print(std::string_view text, Style style, std::FILE* stream) {
   constexpr std::array codes{"0", "1", "2", "1;31", "32", "33", "36"};
-  const char* no_colour = std::getenv("NO_COLOR");
-  if (style == Style::plain || (no_colour != nullptr && *no_colour != '\0') || !is_terminal(stream)) {
+  if (style == Style::plain || !environment_value("NO_COLOR").empty() || !is_terminal(stream)) {
     put(printable(text), stream);
   } else {
     put(fmt::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<size_t>(style)), printable(text)), stream);

@@ -12,8 +12,8 @@ struct SearchLimits {
 
 /// Draws programs, runs them on the plan's toolchains and hands those that fail to triage.
 ///
-/// Program N depends on the seed and on what the generations before its own reached: not on the time or the
-/// jobs.
+/// Program N depends on the seed and on what the generations before its own reached:
+/// not on the time or the jobs.
 class Search {
  public:
   struct Tally {

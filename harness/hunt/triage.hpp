@@ -6,8 +6,8 @@
 
 namespace assay {
 
-/// Failures that one mend is likely to cure: those with the same error, or else with the same operators once
-/// shrunk.
+/// Failures that one mend is likely to cure: those with the same error, or else with the same
+/// operators once shrunk.
 struct FailureGroup {
   std::string key;
   Symptom symptom;
@@ -35,8 +35,8 @@ class Triage {
   int fleeting() const { return fleeting_; }
 
  private:
-  /// Takes out of the specimen the operators of groups that it holds. Returns the group whose removal cures
-  /// it.
+  /// Takes out of the specimen the operators of groups that it holds.
+  /// Returns the group whose removal cures it, or null.
   FailureGroup* blame_known(Specimen& specimen);
   FailureGroup* find(const std::string& key);
   void confirm(FailureGroup& group, const Specimen& specimen, bool others_pass);

@@ -27,8 +27,8 @@ struct Outcome {
   Evidence evidence;
 };
 
-/// Makes sketches and takes them through the fast path. harness/python/assay/hunt/requests.py is the other
-/// end.
+/// Makes sketches and takes them through the fast path.
+/// harness/python/assay/hunt/requests.py is the other end.
 class Workshop {
  public:
   /// Imports PyTorch and proves the plan's toolchains. Its tests are not used.

@@ -55,6 +55,8 @@ bool conflict(const std::string& one, const std::string& other);
 /// What keeps `run` from being a part of the same run as `model`, such as "seed 3, not 0"; or "". It
 /// looks at PyTorch, the seed and the selection. A field that either lacks is no difference.
 std::string first_difference(const RunInfo& run, const RunInfo& model);
+
+/// The same for the names of their toolchains.
 std::string toolchain_difference(const RunInfo& run, const RunInfo& model);
 
 }  // namespace assay

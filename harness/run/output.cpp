@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include <algorithm>
-
 #include "harness/base/hash.hpp"
 #include "harness/base/text.hpp"
 #include "harness/compile/driver.hpp"
@@ -35,10 +33,6 @@ std::string compile_script(const Evidence& evidence, const Toolchain& toolchain,
     script += shell_join(command.words) + '\n';
   }
   return script;
-}
-
-bool lies_in(const fs::path& path, const fs::path& folder) {
-  return std::ranges::mismatch(folder, path).in1 == folder.end();
 }
 
 void copy_files(const fs::path& from, const fs::path& to) {

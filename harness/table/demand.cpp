@@ -52,8 +52,8 @@ class Defence {
     taken_.insert(seen_.begin(), seen_.end());
   }
 
-  /// Where a case has no entry on a device, nothing is known of it there, and a failure is taken to be
-  /// general.
+  /// Where a case has no entry on a device, nothing is known of it there,
+  /// and a failure is taken to be general.
   void add_if_known(const Point& point) {
     const auto is_here = [&](const Entry* entry) {
       return !entry->name.is_glob &&

@@ -16,7 +16,7 @@ struct Compiler {
   std::string version;
   std::string version_line;
 
-  /// Asks the program, once, since neither its name nor its --version is reliable.
+  /// Asks the program, once, since neither its name nor its --version is reliable. For one thread only.
   static const Compiler& at(const fs::path& program);
 
   /// Whether "12" or "12.2" names its version. The empty text does.

@@ -118,7 +118,7 @@ std::vector<Toolchain> other_versions(Request request) {
   return found;
 }
 
-std::vector<Toolchain> all_toolchains(const Presets& presets) {
+std::vector<Toolchain> toolchains_in_all(const Presets& presets) {
   std::vector<Toolchain> all;
   for (const std::string& name : presets.all()) {
     const Request request = presets.parse(replace_all(name, "-*", ""));
@@ -178,7 +178,7 @@ Toolchain find_toolchain(const Request& request) {
 
 std::vector<Toolchain> known_toolchains() {
   const Presets presets = Presets::load();
-  std::vector<Toolchain> known = all_toolchains(presets);
+  std::vector<Toolchain> known = toolchains_in_all(presets);
   for (const Preset& preset : presets.presets()) {
     if (std::ranges::count(known, preset.settings.preset, &Toolchain::preset) == 0) {
       known.push_back(find_toolchain({&preset}));
@@ -205,7 +205,7 @@ std::vector<Toolchain> choose_toolchains(std::span<const std::string> names, con
       choose(toolchain);
       continue;
     }
-    for (const Toolchain& toolchain : all_toolchains(presets)) {
+    for (const Toolchain& toolchain : toolchains_in_all(presets)) {
       if (const std::string why = obstacle(toolchain, wrapper);
           !why.empty() || !toolchain.skip_reason.empty()) {
         print_warning(fmt::format("{} is left out: {}", toolchain.preset,

@@ -13,7 +13,7 @@ int list_command(const Options& options) {
   catch_interrupts();
   const Selection selection(options);
   Host host;
-  const std::vector<Test> tests = selection.tests(host, true);
+  const std::vector<Test> tests = selection.pick(host, true).tests;
   size_t width = 0;
   for (const Test& test : tests) width = std::max(width, std::min<size_t>(test.case_name.size(), 48));
   int status = 0;
