@@ -80,6 +80,10 @@ Options aimed_at_failures(Options options, const History& history) {
     if (words.size() == 1) options.arguments.push_back(file);
     if (words[0] == "--suite") options.suites.push_back(words[1]);
   }
+  if (options.arguments.empty() && options.suites.empty()) {
+    throw Error("the tests that failed last are in files that are gone, or came from --model",
+                "Name their files, or give --model again.");
+  }
   return options;
 }
 

@@ -138,7 +138,8 @@ void CommandLine::add_suites(CLI::App* command) {
 void CommandLine::add_tables(CLI::App* command) {
   command
       ->add_option("--expectations", options_.expectations,
-                   "A table, a folder of tables, or none; repeat it for overlays (default: the bundled ones)")
+                   "A table, a folder of tables, or none; repeat it for overlays (default: those that judged "
+                   "the results, or else the bundled ones)")
       ->allow_extra_args(false)
       ->type_name("FILE");
 }

@@ -81,6 +81,9 @@ def test_a_killed_run_is_resumed_and_its_failure_comes_first_next_time(assay, tm
     assert (whole.process.returncode, whole.info["state"]) == (1, "complete")
 
     assert names(run("--last-failed").results) == ["wrong"]
+    file.unlink()
+    gone = assay("run", "--last-failed", "--out", out)
+    assert (gone.returncode, "in files that are gone" in gone.stderr) == (2, True)
 
     # The times are those of two runs ago.
     file.write_text(CASES.replace("x + 2", "x + 1"))

@@ -37,6 +37,17 @@ def test_merged_shards_equal_a_whole_run(assay, project, local, tmp_path):
     assert json.loads((tmp_path / "all/run.json").read_text())["state"] == "complete"
 
 
+def test_shards_may_come_from_other_folders_but_not_from_other_cases(assay, tmp_path):
+    for name, shard, edit in [("first", "1/2", ""), ("moved", "2/2", ""), ("edited", "2/2", "# another text\n")]:
+        arguments = write_project(tmp_path / name)
+        with (tmp_path / name / "cases/family.py").open("a") as file:
+            file.write(edit)
+        assay("run", *arguments, "--shard", shard, "--out", "out", cwd=tmp_path / name)
+    assert assay("merge", "first/out", "moved/out", "--out", "all", cwd=tmp_path).returncode == 1
+    refused = assay("merge", "first/out", "edited/out", "--out", "all", cwd=tmp_path)
+    assert (refused.returncode, "another text in a case file" in refused.stderr) == (2, True)
+
+
 def test_a_local_cluster_equals_a_whole_run_and_resumes(project, local, tmp_path):
     arguments = ["--out", tmp_path, "--dask", "local", "-j", 2, "--coverage"]
     assert "5 tests in 2 parcels" in project(*arguments).stderr
