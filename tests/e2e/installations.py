@@ -90,7 +90,8 @@ class InstalledAssay:
         project = shutil.copytree(ROOT / "tests/data/project", tmp_path / "it's a pröject")
         installation.call(project, "assay", "init")
         (project / "cases/more.py").write_text(UNEXPECTED)
-        installation.call(project, cmake_variable(CORE_BUILD, "CMAKE_COMMAND"), "-B", "build")
+        tools = [f"-D{name}={cmake_variable(CORE_BUILD, name)}" for name in ("CMAKE_GENERATOR", "CMAKE_MAKE_PROGRAM")]
+        installation.call(project, cmake_variable(CORE_BUILD, "CMAKE_COMMAND"), "-B", "build", *tools)
         ctest = cmake_variable(CORE_BUILD, "CMAKE_CTEST_COMMAND")
         output = installation.call(project, ctest, "--test-dir", "build", "-L", "cpu", status=8)
         assert "1 tests failed out of 4" in output
