@@ -62,7 +62,7 @@ class Bench:
 
 
 def is_for_plain(result: dict[str, Any]) -> bool:
-    """A crash would end the baseline's one process, and it cannot run a test class. assay's time includes both."""
+    """A crash would end the baseline's one process, and it cannot run a test class or a header probe."""
     fatal = {"crash", "timeout", "case-error"} & set(result["failures"])
     return not fatal and any(size.startswith("n=") for size in result.get("sizes", ()))
 
@@ -87,14 +87,20 @@ def print_profile(runs: dict[str, tuple[Run, Cost]], importing: float) -> None:
 
 
 def compare(bench: Bench, options: argparse.Namespace, selection: list[str]) -> None:
+    only = [f"--only={options.only}"] if options.only else []
     toolchains = [name for name in options.toolchain.split(",") if name]
     # This precompiles the headers.
     described = bench.run_assay(toolchains, ONE_TEST).info["toolchains"]
     first = [described[0]["preset"]] if toolchains else []
-    uncached = bench.run_assay(first, *selection)
+    uncached = bench.run_assay(first, *selection, *only)
     tests = list(filter(is_for_plain, uncached.results))
     if not tests:
         sys.exit("none of these tests can go through plain torch.compile; select cases that pass")
+    (bench.scratch / "tests.jsonl").write_text("".join(json.dumps(test) + "\n" for test in tests))
+    selection = [*selection, f"--only={bench.scratch / 'tests.jsonl'}"]
+    left_out = len(uncached.results) - len(tests)
+    if left_out:
+        uncached = bench.run_assay(first, *selection, "--no-cache")
 
     with ThreadPoolExecutor(2 if options.at_once else 1) as pool:
         plain = [
@@ -113,7 +119,7 @@ def compare(bench: Bench, options: argparse.Namespace, selection: list[str]) -> 
     count = sum(line.endswith((" matches", " differs")) for line in baseline.output.splitlines())
     names = ", ".join(toolchain["name"] for toolchain in described)
     print(f"PyTorch {uncached.info['torch']}, {names}; {CORES} cores, load average {os.getloadavg()[1]:.1f}")
-    print(f"{len(uncached.results)} tests through assay; {count} of them through plain torch.compile")
+    print(f"{len(tests)} tests through assay and {count} through plain torch.compile; {left_out} left out of both")
     rows = {"plain torch.compile, one process": baseline}
     rows |= {f"plain torch.compile, {CORES} processes": spread.result()} if spread else {}
     print_ratios(rows | {"assay, no kernel cached": uncached.cost, "assay, kernels cached": cached.result().cost})
@@ -132,6 +138,7 @@ def main() -> None:
     parser.epilog = "Other arguments, such as paths, -k and -j, go to `assay run`."
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--toolchain", default="", metavar="LIST", help="the first is measured alone, and then all")
+    parser.add_argument("--only", metavar="FILE", help="only the tests that it lists, as for `assay run`")
     parser.add_argument("--spread", action="store_true", help="also spread the baseline over all cores")
     parser.add_argument("--one-baseline", action="store_true", help="count the first toolchain's baseline for each")
     parser.add_argument("--at-once", action="store_true", help="overlap the runs, which spoils the wall times")

@@ -1,7 +1,6 @@
 // assay-host PACKAGE_FOLDER: becomes the Python that it was built for, with assay_native on its path.
 //
-// It embeds no Python. The libpython of conda-forge and of Debian is built without the optimisations that
-// their `python` has, and generates code a fifth more slowly.
+// It embeds no Python: not every one has a libpython, and conda-forge's is a little slower than its `python`.
 #include <unistd.h>
 
 #include <cstdio>
