@@ -127,6 +127,8 @@ void CommandLine::add_selection(CLI::App* command) {
   add_suites(command);
   add_configuration(command);
   command->add_option("--shard", options_.shard, "Only part K of N, counted from 1")->type_name("K/N");
+  command->add_option("--only", options_.only, "Only the tests in a file of results, or of `list --json`")
+      ->type_name("FILE");
   add_cache(command);
 }
 

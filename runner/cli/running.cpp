@@ -5,8 +5,6 @@ namespace assay {
 namespace {
 
 void add_inner_loop(CLI::App* run, Options& options) {
-  run->add_option("--only", options.only, "Only the tests in this file: results, or lines of `list --json`")
-      ->type_name("FILE");
   run->add_flag("--last-failed", options.last_failed,
                 "Only the tests whose last result in OUT was unexpected");
   run->add_flag("-x,--fail-fast", options.fail_fast, "Stop at the first unexpected result");

@@ -84,6 +84,8 @@ def test_list_selects_and_follows_an_edit(assay, tmp_path):
     assert listed() == ["add_one float32", "add_one float64", "add_one_twice float32"]
     assert listed("-k", "test_add_one_dynamic_shapes_cpu", "--dtype", "Float64") == ["add_one float64"]
     assert listed("--shard", "2/2") == ["add_one_twice float32"]
+    (tmp_path / "only.jsonl").write_text('{"case": "add_one", "dtype": "float64"}\n')
+    assert listed("--only", tmp_path / "only.jsonl") == ["add_one float64"]
     file.write_text(SIMPLE.replace("add_one_twice", "add_one"))
     assert "two cases are named add_one" in assay("list", file).stderr
 
