@@ -1,5 +1,5 @@
 # compile_as_one(TARGET) builds its sources joined into few files. Most of a source's time goes into templates
-# that its neighbours use too, so that is several times as fast. The names in a folder must not clash.
+# that its neighbours use too, so that is much quicker. The names in a folder must not clash.
 function(compile_as_one target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16 EXPORT_COMPILE_COMMANDS OFF)
   # Never built: it gives editors and linters a command for each source.
