@@ -1,5 +1,7 @@
 """Notices a case that changes what later cases in the same worker would see."""
 
+import itertools
+import operator
 import os
 from collections.abc import Mapping
 from types import ModuleType
@@ -22,12 +24,11 @@ class SharedState:
         """Names something that has changed, if anything has."""
         # New entries are harmless, and lazy imports add many.
         for table, entries in zip(self._tables, self._entries, strict=True):
-            for key, value in entries.items():
-                if table.get(key) is not value:
-                    return str(key)
-        for name, old, new in zip(compiler.setting_names(), self._settings, compiler.settings_snapshot(), strict=True):
-            if old is not new and old != new:
-                return name
+            for key in itertools.compress(entries, map(operator.is_not, map(table.get, entries), entries.values())):
+                return str(key)
+        if (settings := compiler.settings_snapshot()) != self._settings:
+            named = zip(compiler.setting_names(), self._settings, settings, strict=True)
+            return next(name for name, old, new in named if old is not new and old != new)
         return "" if self._modes == _modes() else "the environment or a global mode"
 
 

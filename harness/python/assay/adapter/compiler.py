@@ -72,8 +72,8 @@ def _value(entry: Any, unset: Any) -> Any:
     """A patch that has ended may leave the default behind as an override."""
     override = entry.user_override
     override = override.get() if type(override).__name__ == "ContextVar" else override
-    values = (override, getattr(entry, "env_value_default", unset))
-    return next((value for value in values if value is not unset), entry.default)
+    value = getattr(entry, "env_value_default", unset) if override is unset else override
+    return entry.default if value is unset else value
 
 
 def registries() -> list[Mapping[Any, Any]]:

@@ -5,9 +5,9 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import sympy
 import torch
 
+from assay.adapter import savings
 from assay.adapter.lookup import private, replace
 
 GraphListener = Callable[[str], None]
@@ -15,10 +15,13 @@ KernelLoader = Callable[[Sequence[str], str], Callable[..., None]]
 
 # A byte that makes a huge number in every type.
 _POISON = 0x7B
-_MOST_REMEMBERED = 8192
 
 _graph_listener: GraphListener
 _kernel_loader: KernelLoader
+
+
+def import_compiler() -> None:
+    private("torch._inductor.compile_fx")
 
 
 def install() -> None:
@@ -43,34 +46,13 @@ def install() -> None:
     if prefix_path := getattr(private("torch._inductor.codecache"), "cpp_prefix_path", None):
         replace("torch._inductor.codecache", "cpp_prefix_path", functools.partial(str, prefix_path()))
     replace("torch._inductor.codecache", "write", _mending(private("torch._inductor.codecache:write")))
-    _spare_needless_work()
+    savings.install()
 
 
 def listen(on_graph: GraphListener, load_kernel: KernelLoader) -> None:
     """`on_graph` gets each graph's code. `load_kernel` gets a C++ kernel's argument types and source."""
     global _graph_listener, _kernel_loader
     _graph_listener, _kernel_loader = on_graph, load_kernel
-
-
-def _spare_needless_work() -> None:
-    """None of this can change what is emitted."""
-    # Inductor simplifies the same indices in kernel after kernel, and remembers only the last few.
-    sympy.simplify = _remembering(sympy.simplify)
-    # After each graph Dynamo flushes the processor's caches to time the guards for a log, and collects garbage.
-    if hasattr(private("torch._dynamo.guards"), "profile_guard_manager"):
-        replace("torch._dynamo.guards", "profile_guard_manager", lambda *_args: 0.0)
-    if hasattr(private("torch._dynamo.config"), "run_gc_after_compile"):
-        replace("torch._dynamo.config", "run_gc_after_compile", False)
-
-
-def _remembering(simplify: Callable[..., Any]) -> Callable[..., Any]:
-    remembered = functools.lru_cache(_MOST_REMEMBERED, typed=True)(simplify)
-
-    def simplify_once(expr: Any, *args: Any, **kwargs: Any) -> Any:
-        is_plain = isinstance(expr, sympy.Basic) and not args and not kwargs
-        return remembered(expr) if is_plain else simplify(expr, *args, **kwargs)
-
-    return simplify_once
 
 
 def _mending(write: Callable[..., tuple[str, str]]) -> Callable[..., tuple[str, str]]:
