@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import sympy
 import torch
 
 from assay.adapter import eager
 from assay.adapter.shapes import SymbolicInput, SymbolicShapes
+from assay.errors import CaseError
 from assay.program import Call
 from assay.resampling import resample
 from assay.tensors import tensors_in
 
 Sizes = dict[sympy.Symbol, int]
+Outcome = TypeVar("Outcome")
 
 # For each further call, the changes to try in turn. An odd step makes a vector tail; a multiple
 # keeps a size divisible.
@@ -30,16 +32,21 @@ def describe_shapes(args: Any, kwargs: Any) -> str:
     return ", ".join(shapes[:4]) + (", ..." if len(shapes) > 4 else "") or "no tensors"
 
 
-def derive_calls(call: Call, shapes: SymbolicShapes, is_valid: Callable[[Call], bool], seed: int) -> list[Call]:
-    """Up to two calls that `is_valid` accepts, each with other shapes."""
+def derive_calls(
+    call: Call, shapes: SymbolicShapes, run_eager: Callable[[Call], Outcome], seed: int
+) -> list[tuple[Call, Outcome]]:
+    """Up to two calls with other shapes, each with what eager gave. A CaseError rules a shape out."""
     resizer = _Resizer(call, shapes, seed)
     symbols = sorted(resizer.resizable, key=str)
     seen = [resizer.values]
     calls = []
 
-    def attempt(sizes: Sizes) -> Call | None:
+    def attempt(sizes: Sizes) -> tuple[Call, Outcome] | None:
         resized = None if sizes in seen else resizer.resize(sizes)
-        return resized if resized and is_valid(resized) else None
+        try:
+            return (resized, run_eager(resized)) if resized else None
+        except CaseError:
+            return None
 
     for changes in _CHANGES if symbols else ():
         if found := next(_valid_calls(resizer.values, symbols, changes, attempt), None):
@@ -60,8 +67,8 @@ def _valid_calls(
     original: Sizes,
     symbols: list[sympy.Symbol],
     changes: Sequence[Callable[[int], int]],
-    attempt: Callable[[Sizes], Call | None],
-) -> Iterator[tuple[Sizes, Call]]:
+    attempt: Callable[[Sizes], tuple[Call, Outcome] | None],
+) -> Iterator[tuple[Sizes, tuple[Call, Outcome]]]:
     """Changes all symbols at once or, where that is not valid, as many as can be."""
     for change in changes:
         sizes = original | {symbol: change(original[symbol]) for symbol in symbols}

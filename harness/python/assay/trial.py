@@ -56,21 +56,12 @@ class Trial:
         if not self._rehearsed:
             return
         self._shapes = shapes.read_shapes(self._loader.traced_inputs)
-        expected: dict[int, Observation | BaseException] = {}
-
-        def is_valid(call: Call) -> bool:
-            try:
-                expected[id(call)] = self._run_eager(call)
-            except CaseError:
-                return False
-            return True
-
-        calls = derive_calls(program.calls[0], self._shapes, is_valid, program.seed)
-        if not calls:
+        derived = derive_calls(program.calls[0], self._shapes, self._run_eager, program.seed)
+        if not derived:
             events.note(f"no further shape could be derived from {program.calls[0].size}")
-        self._program = dataclasses.replace(program, calls=program.calls + calls)
-        self._expected += [expected[id(call)] for call in calls]
-        self._rehearsed = not calls
+        self._program = dataclasses.replace(program, calls=program.calls + [call for call, _ in derived])
+        self._expected += [expected for _, expected in derived]
+        self._rehearsed = not derived
 
     def rehearse(self) -> None:
         """Generates the code for every call. On the CPU it runs no kernel."""
