@@ -61,11 +61,15 @@ fs::path Host::program() {
 Worker& Host::worker() {
   if (!worker_) {
     Command command{.words = {program(), python_folder()}};
-    command.environment = {
-        {"PYTHONHASHSEED", "0"},  // Sets iterate in one order on every run, so Inductor emits the same code.
-        {"PYTHONUNBUFFERED", "1"},  // What a case printed must survive its crash.
-        {"PYTHONFAULTHANDLER", "1"},
-        {"PYTHONUTF8", "1"}};
+    // Sets iterate in one order on every run, so Inductor emits the same code.
+    command.environment["PYTHONHASHSEED"] = "0";
+    // The host puts the user's values back once it has started, for the programs that a case may start.
+    Json users;
+    for (const char* variable : {"PYTHONUNBUFFERED", "PYTHONFAULTHANDLER", "PYTHONUTF8"}) {
+      users[variable] = environment_value(variable);
+      command.environment[variable] = "1";
+    }
+    command.environment["ASSAY_USERS_VARIABLES"] = to_text(users);
     if (is_installed()) {
       refuse_launchers_variables();
       command.environment["PYTHONDONTWRITEBYTECODE"] = "1";

@@ -12,18 +12,23 @@ import assay_native
 from assay import events
 from assay.errors import UserError, summarise
 
-# The assay command sets these for this interpreter, and not for those that a case may start.
-_OWN_VARIABLES = ("PYTHONUTF8", "PYTHONUNBUFFERED", "PYTHONFAULTHANDLER")
-
 
 def serve() -> NoReturn:
     sys.argv[:] = [""]
-    for variable in _OWN_VARIABLES:
-        os.environ.pop(variable, None)
+    _restore_users_variables()
     # Python would turn these into exceptions, which a case could catch.
     for number in (signal.SIGINT, signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     assay_native.serve(_handle)
+
+
+def _restore_users_variables() -> None:
+    """The assay command overrides some for this interpreter alone."""
+    for variable, value in json.loads(os.environ.pop("ASSAY_USERS_VARIABLES", "{}")).items():
+        if value:
+            os.environ[variable] = value
+        else:
+            del os.environ[variable]
 
 
 def _handle(message: str) -> None:
