@@ -16,14 +16,15 @@ std::set<std::string> toolchain_names(const RunInfo& info) {
 
 }  // namespace
 
-bool conflict(const std::string& one, const std::string& other) {
+bool known_to_differ(const std::string& one, const std::string& other) {
   return !one.empty() && !other.empty() && one != other;
 }
 
 std::string first_difference(const RunInfo& run, const RunInfo& model) {
-  if (conflict(run.torch, model.torch)) return fmt::format("PyTorch {}, not {}", run.torch, model.torch);
+  if (known_to_differ(run.torch, model.torch))
+    return fmt::format("PyTorch {}, not {}", run.torch, model.torch);
   if (run.seed != model.seed) return fmt::format("seed {}, not {}", run.seed, model.seed);
-  if (!conflict(run.selection, model.selection)) return "";
+  if (!known_to_differ(run.selection, model.selection)) return "";
   return run.selected == model.selected
              ? "another selection of tests, or another device, wrapper or --stress"
              : fmt::format("a selection of {} tests, not {}", run.selected, model.selected);

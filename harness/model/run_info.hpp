@@ -50,7 +50,7 @@ struct RunInfo {
 };
 
 /// Whether two runs both have a field, and differ in it.
-bool conflict(const std::string& one, const std::string& other);
+bool known_to_differ(const std::string& one, const std::string& other);
 
 /// What keeps `run` from being a part of the same run as `model`, such as "seed 3, not 0"; or "". It
 /// looks at PyTorch, the seed and the selection. A field that either lacks is no difference.

@@ -41,7 +41,8 @@ void refuse_foreign(std::span<const StoredRun> runs) {
     if (!info.shard.empty()) {
       if (sharded == nullptr) sharded = &run;
       refuse(run, *sharded, first_difference(info, info_of(*sharded)));
-      if (conflict(info.sources, sharded->info.sources)) refuse(run, *sharded, "another text in a case file");
+      if (known_to_differ(info.sources, sharded->info.sources))
+        refuse(run, *sharded, "another text in a case file");
       if (const size_t count = Shard::parse(sharded->info.shard).count;
           Shard::parse(info.shard).count != count) {
         refuse(run, *sharded, fmt::format("shard {}, not one of {}", info.shard, count));
