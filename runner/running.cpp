@@ -20,11 +20,6 @@
 namespace assay {
 namespace {
 
-int default_jobs() {
-  constexpr size_t memory_per_job = 1536 * mebibyte;  // A round's workers, and a compiler with a batch.
-  return static_cast<int>(std::clamp<size_t>(usable_memory() / memory_per_job, 1, usable_cores()));
-}
-
 std::string rerun_command(const Options& options, const std::string& device, const Test& test,
                           const Toolchain& toolchain) {
   std::string settings;
@@ -98,12 +93,15 @@ void take_tests(Picked picked, const History& history, const Options& options, P
     if (plan.tests.empty()) refuse_without_failures(options);
   }
   plan.urgent = history.order(plan.tests, plan.device);
+  std::map<fs::path, std::string> hashes;
+  for (const auto& [file, loads] : picked.loads)
+    hashes[file] = loads ? hash_of({read_file(file, 1024 * mebibyte)}) : "unread";
   for (const Test& test : plan.tests) {
     plan.last_seconds.push_back(history.seconds_of(test, plan.device));
-    plan.files[test.file] = picked.files.at(test.file);
+    plan.files[test.file] = hashes.at(test.file);
   }
   std::multiset<std::string> contents;
-  for (const auto& [file, content] : picked.files) contents.insert(content);
+  for (const auto& [file, content] : hashes) contents.insert(content);
   plan.sources = hash_of({fmt::format("{}", fmt::join(contents, " "))});
 }
 
@@ -112,7 +110,7 @@ void take_tests(Picked picked, const History& history, const Options& options, P
 Plan draft_plan(const Options& options, const std::string& device) {
   Plan plan{.device = device,
             .seed = options.seed,
-            .jobs = options.jobs > 0 ? options.jobs : default_jobs(),
+            .jobs = jobs_of(options),
             .batch = !options.no_batch,
             .timeout = Duration(options.timeout),
             .builder = {.cache = cache_folder(options),

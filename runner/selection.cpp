@@ -7,6 +7,7 @@
 #include <map>
 
 #include "harness/base/hash.hpp"
+#include "harness/base/machine.hpp"
 #include "harness/base/places.hpp"
 #include "harness/base/text.hpp"
 #include "harness/collect/collection.hpp"
@@ -26,6 +27,7 @@ CollectOptions collect_options(const Options& options, const std::string& device
   return {.device = device,
           .cache = cache_folder(options),
           .timeout = Duration(options.timeout),
+          .jobs = jobs_of(options),
           .trust_listings = trust_listings,
           .named = {options.arguments.begin(), options.arguments.end()}};
 }
@@ -107,11 +109,7 @@ Picked Selection::pick(Host& host, bool trust_listings) const {
   refuse_clashes(matching);
 
   Picked picked{.digest = digest_of(matching, options_, device_), .total = matching.size()};
-  for (const Test& test : matching) {
-    std::string& content = picked.files[test.file];
-    if (content.empty())
-      content = test.load_failure ? "unread" : hash_of({read_file(test.file, 1024 * mebibyte)});
-  }
+  for (const Test& test : matching) picked.loads.emplace(test.file, !test.load_failure);
   std::vector<std::string> cases;
   std::ranges::transform(matching, std::back_inserter(cases), &Test::case_name);
   const std::vector<bool> ours = shard_.members(cases);
@@ -155,6 +153,12 @@ std::string device_of(const Options& options) {
   if (!options.device.empty()) return options.device;
   const std::string named = Keywords(options.keywords).device();
   return named.empty() ? "cpu" : named;
+}
+
+int jobs_of(const Options& options) {
+  if (options.jobs > 0) return options.jobs;
+  constexpr size_t memory_per_job = 1536 * mebibyte;  // A round's workers, and a compiler with a batch.
+  return static_cast<int>(std::clamp<size_t>(usable_memory() / memory_per_job, 1, usable_cores()));
 }
 
 fs::path cache_folder(const Options& options) {

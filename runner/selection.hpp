@@ -24,7 +24,7 @@ struct Picked {
   std::vector<Test> tests;  ///< of this shard
   std::string digest;       ///< of the tests of all shards, and of the options that change what they do
   size_t total = 0;         ///< the number of those tests
-  std::map<std::string, std::string> files;  ///< a hash of each of their files, by its path
+  std::map<fs::path, bool> loads;  ///< whether each of their files does
 };
 
 /// The tests that the paths, -k, --dtype, --only and --shard pick.
@@ -56,6 +56,9 @@ std::vector<Test> known_tests(const Options& options);
 
 /// The one that --device or -k names.
 std::string device_of(const Options& options);
+
+/// What -j says, or else what the cores and the memory allow.
+int jobs_of(const Options& options);
 
 fs::path cache_folder(const Options& options);
 

@@ -7,6 +7,7 @@
 
 #include "harness/base/file_stamps.hpp"
 #include "harness/base/hash.hpp"
+#include "harness/base/parallel.hpp"
 #include "harness/base/text.hpp"
 
 namespace assay {
@@ -45,10 +46,11 @@ class Listing {
               hash_of({file.string(), options.device, Host::program().string(),
                        is_named(file, options) ? "named" : ""})) {}
 
-  std::optional<Json> read() const {
-    if (!fs::exists(path_)) return std::nullopt;
+  /// Null if there is none, or if it is stale.
+  Json read() const {
+    if (!fs::exists(path_)) return nullptr;
     Json found = parse_json(read_file(path_));
-    if (!found.is_object() || found.value("stamp", "") != stamp(found)) return std::nullopt;
+    if (!found.is_object() || found.value("stamp", "") != stamp(found)) return nullptr;
     return found;
   }
 
@@ -67,8 +69,14 @@ class Listing {
   fs::path path_;
 };
 
-Json import_file(Host& host, const fs::path& file, const CollectOptions& options) {
+void import_shared_modules(Host& host, const CollectOptions& options) {
   host.import_pytorch(options.device, options.cache);
+  // A run needs it anyway, and else each file that names a lowering or defines an operator would import it.
+  if (!options.trust_listings && options.device == "cpu")
+    host.call("assay.adapter.hooks:import_compiler", {});
+}
+
+Json import_file(Host& host, const fs::path& file, const CollectOptions& options) {
   const auto worker = host.fork();
   const Json arguments{{"file", file}, {"device", options.device}, {"named", is_named(file, options)}};
   auto reply =
@@ -122,17 +130,21 @@ std::vector<fs::path> case_files(std::span<const fs::path> paths) {
 }
 
 std::vector<Test> collect_tests(Host& host, std::span<const fs::path> files, const CollectOptions& options) {
-  std::vector<Test> tests;
-  for (const auto& file : files) {
-    const Listing listing(file, options);
-    std::optional<Json> found = options.trust_listings ? listing.read() : std::nullopt;
-    if (!found) {
-      found = import_file(host, file, options);
-      // What made a file fail or skip may be mended without a change to any file that it imports.
-      if (found->contains("tests")) listing.write(*found);
-    }
-    add_tests(file, *found, tests);
+  std::vector<Json> found(files.size());
+  std::vector<size_t> unknown;
+  for (size_t at = 0; at < files.size(); ++at) {
+    if (options.trust_listings) found[at] = Listing(files[at], options).read();
+    if (found[at].is_null()) unknown.push_back(at);
   }
+  if (!unknown.empty()) import_shared_modules(host, options);
+  for_each_number(unknown.size(), options.jobs, [&](size_t number) {
+    const size_t at = unknown[number];
+    found[at] = import_file(host, files[at], options);
+    // What made a file fail or skip may be mended without a change to any file that it imports.
+    if (found[at].contains("tests")) Listing(files[at], options).write(found[at]);
+  });
+  std::vector<Test> tests;
+  for (size_t at = 0; at < files.size(); ++at) add_tests(files[at], found[at], tests);
   return tests;
 }
 

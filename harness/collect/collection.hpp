@@ -19,6 +19,7 @@ struct CollectOptions {
   std::string device;
   fs::path cache;
   Duration timeout;
+  int jobs = 1;
   /// Whether an earlier listing may stand in for a file, while neither it nor its imports have changed.
   bool trust_listings = false;
   /// The paths as they were given. A script that is not among them may be another file's helper.
