@@ -88,7 +88,7 @@ std::vector<std::vector<Outcome>> Workshop::run(std::span<const Test> tests,
     conclude_within_reach(evidence, toolchain, outcome.result);
   };
   queue.drain(plan_.jobs, [&](const Round& round) {
-    perform_round(round, {plan_, host_, builder_, [](const Attempt&) {}, finish});
+    perform_round(round, {plan_, host_, builder_, queue, [](const Attempt&) {}, finish});
   });
   return outcomes;
 }

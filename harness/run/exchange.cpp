@@ -45,7 +45,15 @@ Exchange::State Exchange::advance() {
 }
 
 bool Exchange::hand_over_kernel() {
-  const auto& built = std::ranges::find(evidence_.kernels, needed_, &EmittedKernel::key)->built;
+  const auto kernel = std::ranges::find(evidence_.kernels, needed_, &EmittedKernel::key);
+  if (kernel == evidence_.kernels.end()) {
+    evidence_.add(
+        {.kind = Kind::case_error, .message = "it called a kernel that belongs to no graph of its own"});
+    worker_.answer({});
+    needed_.clear();
+    return true;
+  }
+  const auto& built = kernel->built;
   if (!built) return false;
   Json answer{{"library", built->library}, {"symbol", built->symbol}};
   if (built->driver != nullptr) {

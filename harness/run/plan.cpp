@@ -7,7 +7,7 @@ namespace assay {
 namespace {
 
 // Past this, a batch saves little more and results are long in coming.
-constexpr size_t most_attempts = 40;
+constexpr size_t most_attempts = 64;
 // Each file of a round keeps a worker in memory.
 constexpr size_t most_files = 10;
 

@@ -5,17 +5,51 @@
 #include "harness/base/interrupt.hpp"
 
 namespace assay {
+namespace {
+
+std::exception_ptr call_unlocked(std::unique_lock<std::mutex>& lock, const std::function<void()>& action) {
+  std::exception_ptr failure;
+  lock.unlock();
+  try {
+    action();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  lock.lock();
+  return failure;
+}
+
+}  // namespace
 
 void RoundQueue::push_back(Round round) {
   const std::lock_guard lock(mutex_);
   waiting_.push_back(std::move(round));
-  changed_.notify_one();
+  changed_.notify_all();
 }
 
 void RoundQueue::push_front(Round round) {
   const std::lock_guard lock(mutex_);
   waiting_.push_front(std::move(round));
-  changed_.notify_one();
+  changed_.notify_all();
+}
+
+bool RoundQueue::offer(Round round) {
+  const std::lock_guard lock(mutex_);
+  if (idle_ <= waiting_.size()) return false;
+  waiting_.push_back(std::move(round));
+  changed_.notify_all();
+  return true;
+}
+
+void RoundQueue::share(size_t count, const std::function<void(size_t)>& chore) {
+  if (count == 0) return;
+  Chores chores{count, &chore};
+  std::unique_lock lock(mutex_);
+  shared_.push_back(&chores);
+  changed_.notify_all();
+  while (chores.begun < count) do_next(chores, lock);
+  changed_.wait(lock, [&] { return chores.ended == count; });
+  if (chores.failure) std::rethrow_exception(chores.failure);
 }
 
 void RoundQueue::drain(int jobs, const std::function<void(const Round&)>& perform) {
@@ -30,26 +64,37 @@ void RoundQueue::drain(int jobs, const std::function<void(const Round&)>& perfor
 void RoundQueue::work(const std::function<void(const Round&)>& perform) {
   std::unique_lock lock(mutex_);
   for (;;) {
-    changed_.wait(lock, [&] { return failure_ || !waiting_.empty() || under_way_ == 0; });
-    if (failure_ || waiting_.empty()) return;
-    const Round round = std::move(waiting_.front());
-    waiting_.pop_front();
-    ++under_way_;
-    lock.unlock();
-    std::exception_ptr failure;
-    try {
-      perform(round);
-    } catch (...) {
-      failure = std::current_exception();
-    }
-    lock.lock();
-    --under_way_;
-    if (failure && !failure_) {
-      failure_ = failure;
-      interrupt();
-    }
-    changed_.notify_all();
+    ++idle_;
+    changed_.wait(lock, [&] { return failure_ || !waiting_.empty() || !shared_.empty() || under_way_ == 0; });
+    --idle_;
+    if (failure_ || (waiting_.empty() && shared_.empty())) return;
+    waiting_.empty() ? do_next(*shared_.front(), lock) : perform_next(perform, lock);
   }
+}
+
+void RoundQueue::perform_next(const std::function<void(const Round&)>& perform,
+                              std::unique_lock<std::mutex>& lock) {
+  const Round round = std::move(waiting_.front());
+  waiting_.pop_front();
+  ++under_way_;
+  const std::exception_ptr failure = call_unlocked(lock, [&] { perform(round); });
+  --under_way_;
+  if (failure && !failure_) {
+    failure_ = failure;
+    interrupt();
+  }
+  changed_.notify_all();
+}
+
+void RoundQueue::do_next(Chores& chores, std::unique_lock<std::mutex>& lock) {
+  const size_t number = chores.begun++;
+  if (chores.begun == chores.count) std::erase(shared_, &chores);
+  if (!chores.failure) {
+    const std::exception_ptr failure = call_unlocked(lock, [&] { (*chores.chore)(number); });
+    if (!chores.failure) chores.failure = failure;
+  }
+  ++chores.ended;
+  changed_.notify_all();
 }
 
 }  // namespace assay

@@ -38,8 +38,9 @@ void run_probe(const Plan& plan, const Toolchain& toolchain, Host& host, Builder
              finding.detail);
     }
   };
+  RoundQueue no_helpers;
   perform_round({.attempts = {{&probe, &toolchain, {&toolchain}}}},
-                {plan, host, builder, [](const Attempt&) {}, judge});
+                {plan, host, builder, no_helpers, [](const Attempt&) {}, judge});
 }
 
 }  // namespace

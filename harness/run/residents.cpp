@@ -37,7 +37,7 @@ Residents::~Residents() {
   for (Resident& resident : idle_) resident.worker->request("assay.resident:leave", {});
 }
 
-void Residents::start() {
+void Residents::start(size_t count) {
   if (plan_.device != "cpu") {
     const fs::path& cache = plan_.builder.cache;
     const fs::path folder = plan_.builder.reuse_kernels
@@ -45,7 +45,6 @@ void Residents::start() {
                                 : uncached_kernels_.emplace(cache / "assay-scratch").path();
     host_.call("assay.gpu:keep_kernels_in", {{"folder", folder}});
   }
-  const size_t count = plan_.batch ? std::min<size_t>(plan_.jobs, plan_.tests.size()) : 1;
   while (idle_.size() < count) idle_.push_back(recruit(true));
   for (Resident& resident : idle_) await_start(*resident.worker);
 }

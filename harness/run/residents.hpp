@@ -21,8 +21,8 @@ class Residents {
   Residents& operator=(const Residents&) = delete;
   ~Residents();
 
-  /// Starts a worker for each job. Each proves the device, so that a broken one is one Error.
-  void start();
+  /// Starts that many workers. Each proves the device, so that a broken one is one Error.
+  void start(size_t count);
 
   /// Several threads may call it.
   void perform(const Round& round, const RoundContext& context);

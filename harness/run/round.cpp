@@ -1,17 +1,19 @@
 #include "harness/run/round.hpp"
 
 #include <algorithm>
-#include <list>
+#include <array>
+#include <mutex>
 #include <set>
 
 #include "harness/collect/collection.hpp"
 #include "harness/run/exchange.hpp"
+#include "harness/run/prepared.hpp"
 
 namespace assay {
 namespace {
 
-// Forks that have generated code and wait for the compiler, each with some 50 MiB of its own.
-constexpr size_t most_waiting = 16;
+// A further round costs a worker, and a start of each compiler.
+constexpr size_t least_worth_halving = 8;
 
 /// What `assay.worker:prepare` says of its worker.
 enum class Fitness {
@@ -26,59 +28,44 @@ Fitness parse_fitness(const Json& reply) {
   return names.at(reply);
 }
 
-struct Member {
-  const Attempt* attempt;
-  Evidence evidence;
-  std::shared_ptr<Worker> worker;
-  bool unshareable = false;  ///< it harmed a worker, so it does everything in its own fork
-};
-
-/// A member on one toolchain.
-struct Run {
-  const Member* member;
-  const Toolchain* toolchain;
-  Evidence evidence;
-  std::unique_ptr<Worker> fork;
-  std::optional<Exchange> exchange;
-};
-
-Json name_test(const Attempt& attempt) {
-  return {{"case", attempt.test->case_name}, {"dtype", attempt.test->dtype}};
-}
-
 class Performance {
  public:
-  Performance(const Round& round, const RoundContext& context) : round_(round), context_(context) {
+  Performance(const Round& round, const RoundContext& context)
+      : round_(round), context_(context), kept_(round.attempts.size()) {
     members_.reserve(round.attempts.size());
     for (const Attempt& attempt : round.attempts) members_.push_back({&attempt});
   }
 
   void perform() {
-    for (std::span<Member> rest = members_; !rest.empty();) {
-      const auto end = std::ranges::find_if(rest, [&](const Member& member) {
+    for (std::span<Prepared> rest = members_; !rest.empty();) {
+      const auto end = std::ranges::find_if(rest, [&](const Prepared& member) {
         return member.attempt->test->file != rest[0].attempt->test->file;
       });
       prepare({rest.begin(), end});
       rest = {end, rest.end()};
     }
-    run_prepared();
+    run_ready();
   }
+
+  std::span<const Attempt> kept() const { return std::span(round_.attempts).first(kept_); }
 
  private:
   /// Prepares members of one file in one worker, or in more if a test spoils it.
-  void prepare(std::span<Member> members) {
-    if (members.empty()) return;
+  void prepare(std::span<Prepared> members) {
+    if (members.empty() || is_given_away(members[0])) return;
     Evidence opening;
     auto worker = open_file(members, opening);
-    for (size_t at = 0; at < members.size(); ++at) {
-      Member& member = members[at];
+    size_t at = 0;
+    for (; at < members.size() && !is_given_away(members[at]); ++at) {
+      Prepared& member = members[at];
+      offer_rest(member);
       member.evidence = opening;
       opening.seconds = {};
       const Fitness fitness =
           opening.is_settled() || member.unshareable ? Fitness::ready : prepare_in(*worker, member);
       if (fitness == Fitness::spoiled) {
         worker.reset();
-        for (Member& lost : members.first(at)) lost.worker.reset();
+        for (Prepared& lost : members.first(at)) lost.worker.reset();
         const bool is_final = !member.unshareable;
         prepare(members.first(is_final ? at : at + 1));
         if (is_final) ready_.push_back(&member);
@@ -87,16 +74,16 @@ class Performance {
       member.worker = worker;
       context_.on_prepared(*member.attempt);
       if (fitness == Fitness::full) {
-        for (Member& held : members.first(at + 1)) ready_.push_back(&held);
+        for (Prepared& held : members.first(at + 1)) ready_.push_back(&held);
         worker.reset();
-        run_prepared();
+        run_ready();
         return prepare(members.subspan(at + 1));
       }
     }
-    for (Member& held : members) ready_.push_back(&held);
+    for (Prepared& held : members.first(at)) ready_.push_back(&held);
   }
 
-  std::shared_ptr<Worker> open_file(std::span<const Member> members, Evidence& evidence) {
+  std::shared_ptr<Worker> open_file(std::span<const Prepared> members, Evidence& evidence) {
     const Attempt& first = *members[0].attempt;
     Json toolchains = Json::array();
     for (const Toolchain& toolchain : context_.plan.toolchains) {
@@ -120,7 +107,7 @@ class Performance {
     return worker;
   }
 
-  Fitness prepare_in(Worker& worker, Member& member) {
+  Fitness prepare_in(Worker& worker, Prepared& member) {
     Exchange exchange(worker, member.evidence, "assay.worker:prepare", name_test(*member.attempt),
                       context_.plan.timeout);
     if (finish(exchange, member.evidence, *member.attempt->emitter) == Exchange::State::replied) {
@@ -136,94 +123,58 @@ class Performance {
   /// Compiles on demand, for the case that calls `torch.compile` outside its subject.
   Exchange::State finish(Exchange& exchange, Evidence& evidence, const Toolchain& toolchain) {
     Exchange::State state{};
-    while ((state = exchange.advance()) == Exchange::State::waiting_for_kernel) build(toolchain, {&evidence});
+    while ((state = exchange.advance()) == Exchange::State::waiting_for_kernel)
+      build_kernels(std::array{&evidence}, toolchain, context_.builder, round_.batching);
     for (EmittedKernel& kernel : evidence.kernels) kernel.built.reset();
     return state;
   }
 
-  void run_prepared() {
-    for (const Toolchain& toolchain : context_.plan.toolchains) {
-      std::list<Run> runs;
-      for (const Member* member : ready_) {
-        if (std::ranges::count(member->attempt->toolchains, &toolchain) > 0) {
-          Seconds& seconds = runs.emplace_back(Run{member, &toolchain, member->evidence}).evidence.seconds;
-          const auto sharers = static_cast<double>(member->attempt->toolchains.size());
-          seconds = {.eager = seconds.eager / sharers, .codegen = seconds.codegen / sharers};
-        }
-      }
-      run_all(runs, toolchain);
-    }
-    for (Member* member : std::exchange(ready_, {})) *member = {member->attempt};
+  void run_ready() {
+    const auto& toolchains = context_.plan.toolchains;
+    context_.queue.share(toolchains.size(),
+                         [&](size_t at) { run_prepared(ready_, toolchains[at], round_.batching, context_); });
+    for (Prepared* member : std::exchange(ready_, {})) *member = {member->attempt};
   }
 
-  /// A run that generates code as it goes stops at its first kernel. Those that wait share the next batch.
-  void run_all(std::list<Run>& runs, const Toolchain& toolchain) {
-    while (!runs.empty()) {
-      std::vector<Evidence*> unfinished;
-      for (Run& run : runs) unfinished.push_back(&run.evidence);
-      build(toolchain, unfinished);
-      size_t waiting = 0;
-      for (auto run = runs.begin(); run != runs.end() && waiting < most_waiting;) {
-        if (advance(*run)) {
-          run->fork.reset();
-          context_.on_finished(*run->member->attempt, toolchain, run->evidence);
-          run = runs.erase(run);
-        } else {
-          ++waiting;
-          ++run;
-        }
-      }
-    }
+  /// Gives half of the members that are not begun to a thread that has nothing to do.
+  void offer_rest(const Prepared& current) {
+    begun_ = std::max<size_t>(begun_, &current - members_.data() + 1);
+    const size_t rest = kept_ - begun_;
+    if (rest < least_worth_halving) return;
+    const auto given = kept().last(rest / 2);
+    if (context_.queue.offer({{given.begin(), given.end()}, round_.batching})) kept_ -= given.size();
   }
 
-  /// Returns whether the run is over.
-  bool advance(Run& run) const {
-    if (!run.exchange) {
-      if (run.evidence.is_settled()) return true;
-      run.fork = run.member->worker->fork();
-      run.exchange.emplace(*run.fork, run.evidence, "assay.worker:run", name_test(*run.member->attempt),
-                           context_.plan.timeout);
-    }
-    return run.exchange->advance() != Exchange::State::waiting_for_kernel;
-  }
-
-  void build(const Toolchain& toolchain, const std::vector<Evidence*>& all) const {
-    std::vector<Kernel> kernels;
-    std::vector<std::pair<Evidence*, EmittedKernel*>> owners;
-    for (Evidence* evidence : all) {
-      for (EmittedKernel& kernel : evidence->kernels) {
-        if (kernel.built) continue;
-        kernels.push_back(kernel.for_toolchain(toolchain.name));
-        owners.emplace_back(evidence, &kernel);
-      }
-    }
-    std::vector<Built> built = context_.builder.build(toolchain, kernels, round_.batching);
-    for (size_t at = 0; at < built.size(); ++at) {
-      owners[at].first->seconds.compile += built[at].cpu_seconds;
-      owners[at].second->built = std::move(built[at]);
-    }
-  }
+  bool is_given_away(const Prepared& member) const { return &member >= members_.data() + kept_; }
 
   const Round& round_;
   const RoundContext& context_;
-  std::vector<Member> members_;
-  std::vector<Member*> ready_;
+  size_t begun_ = 0;
+  size_t kept_;  ///< the later attempts have gone to other threads
+  std::vector<Prepared> members_;
+  std::vector<Prepared*> ready_;
 };
 
 }  // namespace
 
 void perform_round(const Round& round, const RoundContext& context) {
   std::set<std::pair<const Test*, const Toolchain*>> finished;
+  std::mutex mutex;
   RoundContext noting = context;
   noting.on_finished = [&](const Attempt& attempt, const Toolchain& toolchain, const Evidence& evidence) {
+    std::unique_lock lock(mutex);
     finished.emplace(attempt.test, &toolchain);
+    lock.unlock();
     context.on_finished(attempt, toolchain, evidence);
   };
+  std::optional<Performance> performance(std::in_place, round, noting);
   try {
-    Performance(round, noting).perform();
+    performance->perform();
   } catch (const LostWorker&) {
+    const std::span<const Attempt> ours = performance->kept();
+    performance.reset();
     // Its tests start over, one by one. If it was the host that died, the first of them throws again.
-    for (Attempt attempt : round.attempts) {
+    for (Attempt attempt : ours) {
       std::erase_if(attempt.toolchains,
                     [&](const Toolchain* toolchain) { return finished.contains({attempt.test, toolchain}); });
       if (!attempt.toolchains.empty()) Performance({{attempt}, round.batching}, context).perform();

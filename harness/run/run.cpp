@@ -35,7 +35,9 @@ class Conductor {
     if (plan_.coverage)
       coverage_ = Coverage::from_json(host_.call("assay.coverage:start", {}), "the host's list");
     if (plan_.stress) host_.call("assay.stress:enable", {});
-    if (plan_.resident) residents_.emplace(plan_, host_).start();
+    if (plan_.resident)
+      residents_.emplace(plan_, host_)
+          .start(plan_.batch ? std::min<size_t>(plan_.jobs, plan_.tests.size()) : 1);
     begin();
     deal(plan_attempts());
     try {
@@ -116,7 +118,10 @@ class Conductor {
   }
 
   void perform(const Round& round) {
-    const RoundContext context{plan_, host_, builder_,
+    const RoundContext context{plan_,
+                               host_,
+                               builder_,
+                               queue_,
                                [&](const Attempt& attempt) { note_prepared(attempt); },
                                [&](const Attempt& attempt, const Toolchain& toolchain,
                                    const Evidence& evidence) { finish(attempt, toolchain, evidence); }};

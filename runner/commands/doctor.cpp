@@ -26,6 +26,10 @@ struct Diagnosis {
   std::string advice;
 };
 
+bool allows(const Condition& condition, Category category, const Configuration& configuration) {
+  return condition.values(category).contains(point_of(configuration)[category]);
+}
+
 /// Takes the steps that open a run, one at a time, and goes on past those that fail.
 class Examination {
  public:
@@ -102,8 +106,8 @@ class Examination {
     for (const Table& table : expectations.tables()) {
       entries += table.entries.size();
       for (const Sighting& sighting : table.sightings) {
-        const std::string line = table.lines[sighting.line - 1].text + " ";
-        if (contains(line, fmt::format(" {} ", plan_.device))) sightings_ += line;
+        if (allows(sighting.condition, Category::device, {.device = plan_.device}))
+          seen_.push_back(sighting.condition);
       }
     }
     return {fmt::format("{}, with {} {}", count_of(plan_.tables.size(), "table"), entries,
@@ -114,8 +118,10 @@ class Examination {
 
   Diagnosis pytorch() {
     const std::string version = host_.import_pytorch(plan_.device, plan_.builder.cache)["torch"];
-    const std::string release = version.substr(0, version.find('.', version.find('.') + 1));
-    if (sightings_.empty() || contains(sightings_, fmt::format(" torch-{} ", release))) return {version};
+    const auto has_version = [&](const Condition& seen) {
+      return allows(seen, Category::torch, {.torch = version});
+    };
+    if (seen_.empty() || std::ranges::any_of(seen_, has_version)) return {version};
     return {version + ", which the tables were not recorded with",
             "Some results may be unexpected. Look them over, and then `assay update` records them."};
   }
@@ -139,10 +145,7 @@ class Examination {
     Builder builder(plan_.builder);
     info_ = make_ready(plan_, host_, builder,
                        [](const std::string& status) { print_line("assay: " + status, Style::dim, stderr); });
-    if (plan_.device != "cpu") {
-      plan_.batch = false;  // So that one worker starts, though there are no tests.
-      Residents(plan_, host_).start();
-    }
+    if (plan_.device != "cpu") Residents(plan_, host_).start(1);
     return {"a probe kernel is emitted, compiles and runs"};
   }
 
@@ -156,7 +159,7 @@ class Examination {
   Plan plan_;
   std::optional<TemporaryFolder> spare_cache_;
   Host host_;
-  std::string sightings_;  ///< the tables' `# seen:` lines for the device
+  std::vector<Condition> seen_;  ///< the tables' `# seen:` lines for the device
   RunInfo info_;
   bool sound_ = true;
 };

@@ -23,7 +23,7 @@ std::vector<size_t> round_sizes(size_t count, size_t per_file, int jobs, bool ba
 
 TEST(Rounds, AreEvenOverTheJobs) {
   EXPECT_THAT(round_sizes(48, 48, 2), ElementsAre(24, 24));
-  EXPECT_THAT(round_sizes(100, 30, 2), ElementsAre(25, 25, 25, 25));
+  EXPECT_THAT(round_sizes(140, 30, 2), ElementsAre(35, 35, 35, 35));
   EXPECT_THAT(round_sizes(1, 1, 8), ElementsAre(1));
 }
 

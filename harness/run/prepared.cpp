@@ -1,0 +1,120 @@
+#include "harness/run/prepared.hpp"
+
+#include <algorithm>
+#include <list>
+
+#include "harness/run/exchange.hpp"
+#include "harness/run/shared_fork.hpp"
+
+namespace assay {
+namespace {
+
+// Forks that have generated code and wait for the compiler, each with some 50 MiB of its own.
+constexpr size_t most_waiting = 16;
+
+/// A test on one toolchain.
+struct Run {
+  const Prepared* test;
+  Evidence evidence;
+  std::unique_ptr<Worker> fork;
+  std::optional<Exchange> exchange;
+};
+
+class Runs {
+ public:
+  Runs(const Toolchain& toolchain, Batching batching, const RoundContext& context)
+      : toolchain_(toolchain), batching_(batching), context_(context) {}
+
+  void add(const Prepared& test) {
+    Seconds& seconds = runs_.emplace_back(Run{&test, test.evidence}).evidence.seconds;
+    const auto sharers = static_cast<double>(test.attempt->toolchains.size());
+    seconds = {.eager = seconds.eager / sharers, .codegen = seconds.codegen / sharers};
+  }
+
+  /// A run that generates code as it goes stops at its first kernel. Those that wait share the next batch.
+  void finish_all() {
+    while (!runs_.empty()) {
+      std::vector<Evidence*> unfinished;
+      for (Run& run : runs_) unfinished.push_back(&run.evidence);
+      build_kernels(unfinished, toolchain_, context_.builder, batching_);
+      size_t waiting = 0;
+      for (auto run = runs_.begin(); run != runs_.end() && waiting < most_waiting;) {
+        if (advance(*run)) {
+          run->fork.reset();
+          context_.on_finished(*run->test->attempt, toolchain_, run->evidence);
+          run = runs_.erase(run);
+        } else {
+          ++waiting;
+          ++run;
+        }
+      }
+    }
+  }
+
+ private:
+  /// Returns whether the run is over.
+  bool advance(Run& run) {
+    if (!run.exchange) {
+      if (run.evidence.is_settled() || run_in_shared_fork(run)) return true;
+      run.fork = run.test->worker->fork();
+      run.exchange.emplace(*run.fork, run.evidence, "assay.worker:run", name_test(*run.test->attempt),
+                           context_.plan.timeout);
+    }
+    return run.exchange->advance() != Exchange::State::waiting_for_kernel;
+  }
+
+  /// Only for a test whose own code has run in the worker without harm. A driver is never shared, as a
+  /// sanitizer reports each fault once in a process.
+  bool run_in_shared_fork(Run& run) {
+    if (run.test->unshareable || run.evidence.graphs.empty() || toolchain_.is_foreign() ||
+        batching_ == Batching::alone) {
+      return false;
+    }
+    Worker& worker = *run.test->worker;
+    if (!shared_ || !shared_->is_of(worker)) shared_.emplace(worker, context_.plan.timeout);
+    std::optional<Evidence> evidence = shared_->run(name_test(*run.test->attempt), run.evidence);
+    if (evidence) run.evidence = std::move(*evidence);
+    return evidence.has_value();
+  }
+
+  const Toolchain& toolchain_;
+  Batching batching_;
+  const RoundContext& context_;
+  std::list<Run> runs_;
+  std::optional<SharedFork> shared_;
+};
+
+}  // namespace
+
+Json name_test(const Attempt& attempt) {
+  return {{"case", attempt.test->case_name}, {"dtype", attempt.test->dtype}};
+}
+
+void build_kernels(std::span<Evidence* const> tests, const Toolchain& toolchain, Builder& builder,
+                   Batching batching) {
+  std::vector<Kernel> kernels;
+  std::vector<std::pair<Evidence*, EmittedKernel*>> owners;
+  for (Evidence* evidence : tests) {
+    for (EmittedKernel& kernel : evidence->kernels) {
+      if (kernel.built) continue;
+      kernels.push_back(kernel.for_toolchain(toolchain.name));
+      owners.emplace_back(evidence, &kernel);
+    }
+  }
+  std::vector<Built> built = builder.build(toolchain, kernels, batching);
+  for (size_t at = 0; at < built.size(); ++at) {
+    owners[at].first->seconds.compile += built[at].cpu_seconds;
+    owners[at].second->built = std::move(built[at]);
+  }
+}
+
+void run_prepared(std::span<Prepared* const> tests, const Toolchain& toolchain, Batching batching,
+                  const RoundContext& context) {
+  Runs runs(toolchain, batching, context);
+  for (const Prepared* test : tests) {
+    if (std::ranges::count(test->attempt->toolchains, &toolchain) > 0) runs.add(*test);
+  }
+  runs.finish_all();
+}
+
+}  // namespace assay
