@@ -76,14 +76,17 @@ def print_ratios(rows: dict[str, Cost]) -> None:
         print(f"{name:44}{cost.columns()}{ratios}{cost.cpu / cost.wall / CORES:>12.0%}")
 
 
-def print_profile(runs: dict[str, tuple[Run, Cost]], importing: float) -> None:
+def print_profile(runs: dict[str, tuple[Run, Cost]], importing: float, warming: float) -> None:
     """Each run comes with its baseline. The floor is the ratio that codegen and the compiler alone would give."""
-    print(f"\n{'CPU s':24}{'import':>9}{'codegen':>9}{'compiler':>9}{'eager, run':>12}{'harness':>14}{'floor':>7}")
+    heads = "".join(f"{head:>11}" for head in ("import", "warm-up", "codegen", "compiler", "eager, run"))
+    print(f"\n{'CPU s':20}{heads}{'harness':>15}{'floor':>7}")
     for name, (run, baseline) in runs.items():
         stages = run.stages()
-        codegen, compiler, rest = stages["codegen"], stages["compile"], run.cost.cpu - importing - sum(stages.values())
-        shares = f"{importing:>9.1f}{codegen:>9.1f}{compiler:>9.1f}{stages['eager'] + stages['run']:>12.1f}"
-        print(f"{name:24}{shares}{rest:>8.1f} ({rest / run.cost.cpu:>3.0%}){baseline.cpu / (codegen + compiler):>7.2f}")
+        codegen, compiler = stages["codegen"], stages["compile"]
+        parts = importing, warming, codegen, compiler, stages["eager"] + stages["run"]
+        rest = run.cost.cpu - sum(parts)
+        shares = "".join(f"{part:>11.1f}" for part in parts) + f"{rest:>7.1f} ({rest / run.cost.cpu:>5.1%})"
+        print(f"{name:20}{shares}{baseline.cpu / (codegen + compiler):>7.2f}")
 
 
 def compare(bench: Bench, options: argparse.Namespace, selection: list[str]) -> None:
@@ -113,7 +116,7 @@ def compare(bench: Bench, options: argparse.Namespace, selection: list[str]) -> 
         cached = pool.submit(bench.run_assay, first, *selection)
         several = pool.submit(bench.run_assay, toolchains, *selection, "--no-cache") if len(described) > 1 else None
     one_test = bench.run_assay(first, ONE_TEST).cost
-    pytorch = measure([sys.executable, "-c", "import torch._inductor.compile_fx"])
+    pytorch = measure([sys.executable, "-c", "import os, torch._inductor.compile_fx; os._exit(0)"])
 
     baseline = plain[0].result()
     count = sum(line.endswith((" matches", " differs")) for line in baseline.output.splitlines())
@@ -129,7 +132,8 @@ def compare(bench: Bench, options: argparse.Namespace, selection: list[str]) -> 
         how = f"one run times {len(described)}" if options.one_baseline else f"{len(described)} toolchains"
         print_ratios({f"plain torch.compile, {how}": total, "assay, all toolchains": several.result().cost})
         profile["all toolchains"] = several.result(), total
-    print_profile(profile, pytorch.cpu)
+    # What one cached test takes beyond the import is nearly all Inductor's first graph.
+    print_profile(profile, pytorch.cpu, max(one_test.cpu - pytorch.cpu, 0))
     print(f"\nOne cached test takes {one_test.cpu:.1f} CPU s; importing PyTorch with Inductor takes {pytorch.cpu:.1f}.")
 
 
