@@ -11,6 +11,14 @@ namespace {
 
 // Forks that have generated code and wait for the compiler, each with some 50 MiB of its own.
 constexpr size_t most_waiting = 16;
+// Some five seconds of gcc's time, of which its start takes one.
+constexpr size_t least_bytes_in_part = 160'000;
+
+size_t bytes_to_build(const Evidence& evidence) {
+  size_t bytes = 0;
+  for (const EmittedKernel& kernel : evidence.kernels) bytes += kernel.built ? 0 : kernel.source.size();
+  return bytes;
+}
 
 /// A test on one toolchain.
 struct Run {
@@ -34,9 +42,10 @@ class Runs {
   /// A run that generates code as it goes stops at its first kernel. Those that wait share the next batch.
   void finish_all() {
     while (!runs_.empty()) {
-      std::vector<Evidence*> unfinished;
-      for (Run& run : runs_) unfinished.push_back(&run.evidence);
-      build_kernels(unfinished, toolchain_, context_.builder, batching_);
+      const auto batches = cut_batches();
+      context_.queue.share(batches.size(), [&](size_t at) {
+        build_kernels(batches[at], toolchain_, context_.builder, batching_);
+      });
       size_t waiting = 0;
       for (auto run = runs_.begin(); run != runs_.end() && waiting < most_waiting;) {
         if (advance(*run)) {
@@ -52,6 +61,23 @@ class Runs {
   }
 
  private:
+  /// One batch is cheapest. But at the end of a run, other threads would be idle while a large one compiles.
+  std::vector<std::vector<Evidence*>> cut_batches() {
+    size_t total = 0;
+    for (const Run& run : runs_) total += bytes_to_build(run.evidence);
+    const bool may_get_help =
+        context_.plan.toolchains.size() == 1 && context_.queue.attempts_waiting() < runs_.size();
+    const size_t count =
+        std::clamp<size_t>(total / least_bytes_in_part, 1, may_get_help ? context_.plan.jobs : 1);
+    std::vector<std::vector<Evidence*>> batches(count);
+    size_t before = 0;
+    for (Run& run : runs_) {
+      batches[before * count / (total + 1)].push_back(&run.evidence);
+      before += bytes_to_build(run.evidence);
+    }
+    return batches;
+  }
+
   /// Returns whether the run is over.
   bool advance(Run& run) {
     if (!run.exchange) {

@@ -41,6 +41,13 @@ bool RoundQueue::offer(Round round) {
   return true;
 }
 
+size_t RoundQueue::attempts_waiting() {
+  const std::lock_guard lock(mutex_);
+  size_t count = 0;
+  for (const Round& round : waiting_) count += round.attempts.size();
+  return count;
+}
+
 void RoundQueue::share(size_t count, const std::function<void(size_t)>& chore) {
   if (count == 0) return;
   Chores chores{count, &chore};

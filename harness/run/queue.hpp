@@ -18,6 +18,8 @@ class RoundQueue {
   /// Takes the round only if a thread has nothing else to do.
   bool offer(Round round);
 
+  size_t attempts_waiting();
+
   /// Calls `chore` with each number below `count`, on this thread and on any that fall idle meanwhile.
   /// The first exception is thrown, once the chores under way have ended.
   void share(size_t count, const std::function<void(size_t)>& chore);

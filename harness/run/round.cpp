@@ -13,7 +13,7 @@ namespace assay {
 namespace {
 
 // A further round costs a worker, and a start of each compiler.
-constexpr size_t least_worth_halving = 8;
+constexpr Duration least_worth_halving{2};
 
 /// What `assay.worker:prepare` says of its worker.
 enum class Fitness {
@@ -140,8 +140,9 @@ class Performance {
   void offer_rest(const Prepared& current) {
     begun_ = std::max<size_t>(begun_, &current - members_.data() + 1);
     const size_t rest = kept_ - begun_;
-    if (rest < least_worth_halving) return;
-    const auto given = kept().last(rest / 2);
+    const Duration pace = (Clock::now() - start_) / begun_;
+    if (rest == 0 || pace * rest < least_worth_halving) return;
+    const auto given = kept().last((rest + 1) / 2);
     if (context_.queue.offer({{given.begin(), given.end()}, round_.batching})) kept_ -= given.size();
   }
 
@@ -149,6 +150,7 @@ class Performance {
 
   const Round& round_;
   const RoundContext& context_;
+  Clock::time_point start_ = Clock::now();
   size_t begun_ = 0;
   size_t kept_;  ///< the later attempts have gone to other threads
   std::vector<Prepared> members_;
