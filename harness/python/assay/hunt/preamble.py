@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 _DEFINITIONS = ast.FunctionDef | ast.ClassDef
+_IMPORTS = ast.Import | ast.ImportFrom
 
 
 def preamble_of(file: Path, wanted: Iterable[str] = ()) -> str:
@@ -19,11 +20,9 @@ def preamble_of(file: Path, wanted: Iterable[str] = ()) -> str:
 
 
 def _statements(file: Path, seen: set[Path]) -> list[ast.stmt]:
-    with tokenize.open(file) as stream:
-        body = ast.parse(stream.read()).body
     ours: set[str] = set()
     statements: list[ast.stmt] = []
-    for node in body:
+    for node in _with_names_of_neighbours(_parse(file), file).body:
         module = (node.module or "") if isinstance(node, ast.ImportFrom) else ""
         modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else [module]
         if isinstance(node, _DEFINITIONS):
@@ -37,10 +36,45 @@ def _statements(file: Path, seen: set[Path]) -> list[ast.stmt]:
     return statements
 
 
+def _parse(file: Path) -> ast.Module:
+    with tokenize.open(file) as stream:
+        return ast.parse(stream.read())
+
+
+def _with_names_of_neighbours(tree: ast.Module, file: Path) -> ast.Module:
+    """`import helper` and `helper.name` become `from helper import *` and `name`, unless a name would clash."""
+    for at, node in enumerate(tree.body):
+        if not isinstance(node, ast.Import) or len(node.names) > 1:
+            continue
+        module, alias = node.names[0].name, node.names[0].asname or node.names[0].name
+        if (neighbour := file.with_name(f"{module}.py")).exists():
+            theirs = (_defines(part) for part in _parse(neighbour).body if not isinstance(part, _IMPORTS))
+            if _bound_in(tree).isdisjoint(set().union(*theirs)):
+                tree.body[at] = ast.ImportFrom(module, [ast.alias("*")], 0)
+                _Unqualifier(alias).visit(tree)
+    return tree
+
+
+class _Unqualifier(ast.NodeTransformer):
+    def __init__(self, module: str) -> None:
+        self._module = module
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        is_theirs = isinstance(node.value, ast.Name) and node.value.id == self._module
+        return ast.Name(node.attr, node.ctx) if is_theirs else self.generic_visit(node)
+
+
+def _bound_in(tree: ast.Module) -> set[str]:
+    """In any scope."""
+    nodes = list(ast.walk(tree))
+    arguments = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    return arguments.union(*(_defines(node) for node in nodes if isinstance(node, ast.stmt)))
+
+
 def _defines(node: ast.stmt) -> set[str]:
     if isinstance(node, _DEFINITIONS):
         return {node.name}
-    if isinstance(node, ast.Import | ast.ImportFrom):
+    if isinstance(node, _IMPORTS):
         return {(alias.asname or alias.name).partition(".")[0] for alias in node.names}
     return {name.id for name in ast.walk(node) if isinstance(name, ast.Name) and isinstance(name.ctx, ast.Store)}
 
@@ -51,7 +85,7 @@ def _acts(node: ast.stmt) -> bool:
         return bool(node.decorator_list)
     if isinstance(node, ast.Assign):
         return not all(isinstance(target, ast.Name) for target in node.targets)
-    return not isinstance(node, ast.Import | ast.ImportFrom | ast.AnnAssign)
+    return not isinstance(node, _IMPORTS | ast.AnnAssign)
 
 
 def _mentions(node: ast.AST) -> set[str]:
