@@ -119,6 +119,13 @@ def test_a_round_trip_loses_nothing(assay, tmp_path, table):
     assert sorted(entries(assay("import", tmp_path / "back.py").stdout)) == sorted(entries(table.read_text()))
 
 
+def test_lint_says_once_that_a_file_does_not_load(assay, tmp_path, table):
+    (tmp_path / "broken.py").write_text("import assay\ndef (:\n")
+    table.write_text("double cpu skip # Why\n")
+    found = assay("lint", tmp_path / "broken.py", "--expectations", table)
+    assert (found.returncode, found.stderr.count("does not load")) == (2, 1)
+
+
 def test_lint_reports_and_fixes(assay, tmp_path, table):
     cases = tmp_path / "cases.py"
     cases.write_text(

@@ -21,6 +21,8 @@ TEST(Symptom, StaysAsAProgramShrinks) {
 }
 
 TEST(Symptom, TellsOtherFailuresApart) {
+  EXPECT_NE(symptom(Kind::mismatch, "output is of type int, but eager gives Tensor"),
+            symptom(Kind::mismatch, "output differs in 1 of 1 elements"));
   EXPECT_NE(symptom(Kind::mismatch, "output has dtype torch.int64, but eager gives torch.float32"),
             symptom(Kind::mismatch, "output differs in 1 of 1 elements"));
   EXPECT_NE(symptom(Kind::codegen_error, "InductorError: KeyError: buf1"),
