@@ -1,7 +1,7 @@
 """The baseline of speed.py: cases through plain `torch.compile`, one after another in this process.
 
 Usage: plain.py DEVICE [TESTS]. TESTS is a file of results, as in results.jsonl. Without it, one
-function is compiled, which makes Inductor probe the machine and precompile its header.
+function is compiled, which makes Inductor probe the machine and precompile its headers.
 """
 
 import functools
@@ -47,7 +47,9 @@ def matches_eager(case: Case, dtype: torch.dtype, device: str) -> bool:
 def main(device: str, tests: str | None = None) -> None:
     name_conda_prefix()
     if tests is None:
-        torch.compile(lambda x: x.cosh() + 41)(torch.ones(64, device=device))
+        # Scalar code has a header of its own.
+        for options in ({}, {"cpp.simdlen": 1}):
+            torch.compile(lambda x: x.cosh() + 41, options=options)(torch.ones(64, device=device))
         return
     for line in Path(tests).read_text().splitlines():
         test = json.loads(line)

@@ -25,12 +25,15 @@ Builder::Builder(const BuilderOptions& options)
       scratch_(options.cache / "assay-scratch"),
       cache_((options.reuse_kernels ? options.cache : scratch_.path()) / "kernels") {}
 
-const PrecompiledHeader& Builder::header_for(const Recipe& recipe) {
+const PrecompiledHeader& Builder::header_for(const Recipe& recipe, double* cpu_seconds) {
   std::unique_lock lock(mutex_);
   auto& slot = headers_[recipe.key()];
   lock.unlock();
   const std::lock_guard making(slot.mutex);
-  if (!slot.header) slot.header = precompile(recipe, options_.cache);
+  if (!slot.header) {
+    slot.header = precompile(recipe, options_.cache);
+    if (cpu_seconds != nullptr) *cpu_seconds += slot.header->cpu_seconds;
+  }
   return *slot.header;
 }
 
@@ -60,7 +63,8 @@ std::vector<Built> Builder::build(const Toolchain& toolchain, std::span<const Ke
       results[at].reach = "compiled";
       continue;
     }
-    const std::string& fingerprint = header_for(recipe).fingerprint;
+    double precompiling = 0;
+    const std::string& fingerprint = header_for(recipe, &precompiling).fingerprint;
     const Driver* driver = driver_for(recipe);
     const bool alone = batching == Batching::alone || !parts.self_contained;
     // Headers that no fingerprint covers may change, so such a kernel is never found by a later run.
@@ -72,6 +76,7 @@ std::vector<Built> Builder::build(const Toolchain& toolchain, std::span<const Ke
                  driver == nullptr ? "" : shell_join(driver->libraries)});
 
     results[at] = {.symbol = member.symbol, .driver = driver, .reach = toolchain.reach};
+    results[at].cpu_seconds = precompiling;
     if (const auto library = cache_.find(key)) {
       results[at].library = *library;
       continue;

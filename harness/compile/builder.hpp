@@ -33,8 +33,9 @@ class Builder {
   /// One `Built` for each kernel. A kernel is blamed only for what it does when compiled alone.
   std::vector<Built> build(const Toolchain& toolchain, std::span<const Kernel> kernels, Batching batching);
 
-  /// The recipe's header. It is looked at, and made if need be, once in a run.
-  const PrecompiledHeader& header_for(const Recipe& recipe);
+  /// The recipe's header. It is looked at, and made if need be, once in a run. The call that makes
+  /// it adds the compiler's time to `cpu_seconds`.
+  const PrecompiledHeader& header_for(const Recipe& recipe, double* cpu_seconds = nullptr);
 
  private:
   struct Job {

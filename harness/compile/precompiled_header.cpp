@@ -64,7 +64,7 @@ PrecompiledHeader precompile(const Recipe& recipe, const fs::path& cache) {
   const std::string fingerprint = fingerprint_of(recipe, headers);
   replace_file(manifest_file,
                to_text({{"stamp", stamp(headers)}, {"fingerprint", fingerprint}, {"headers", headers}}));
-  return {.header = header, .fingerprint = fingerprint};
+  return {.header = header, .fingerprint = fingerprint, .cpu_seconds = compiler.cpu_seconds};
 }
 
 }  // namespace assay

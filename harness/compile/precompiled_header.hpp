@@ -12,6 +12,7 @@ struct PrecompiledHeader {
   fs::path header;          ///< for -include
   std::string fingerprint;  ///< of the recipe and the contents of every header; empty if they do not compile
   std::string output;       ///< the compiler's, if they do not
+  double cpu_seconds = 0;   ///< if it had to be made
 };
 
 /// The one in the cache, made anew if it is damaged or any header has changed. Safe between runs.
