@@ -8,6 +8,7 @@ import pytest
 # Each call leaves its process's id in a file. `fault` ends the context for the rest of the process.
 HELPERS = """
 import os
+import pathlib
 import torch
 from assay import case
 
@@ -22,9 +23,14 @@ def traced(name):
     return with_trace
 
 MESSAGES = ["CUDA error: device-side assert triggered", "CUDA error: an illegal memory access was encountered"]
+MESSAGES.append("CUDA error: unspecified launch failure")
 
 @torch.library.custom_op("planted::fault", mutates_args=())
 def fault(x: torch.Tensor, which: int) -> torch.Tensor:
+    if which == VAGUE_ONCE:
+        marker = pathlib.Path(os.environ["TRACE"]).with_name("was-vague")
+        which = ASSERT if marker.exists() else VAGUE
+        marker.touch()
     def synchronize():
         raise RuntimeError(MESSAGES[which])
     if which >= 0:
@@ -36,7 +42,7 @@ fault.register_fake(lambda x, which: torch.empty_like(x))
 def faults(x, eager, compiled):
     return fault(x + 1, compiled if torch.compiler.is_compiling() else eager)
 
-ASSERT, ILLEGAL, NONE = 0, 1, -1
+ASSERT, ILLEGAL, VAGUE, VAGUE_ONCE, NONE = 0, 1, 2, 3, -1
 """
 
 FILES = {
@@ -56,6 +62,12 @@ FILES = {
 
         @case(inputs, sizes=(19,), raises=RuntimeError)
         def illegal_address(x): return faults(x, ASSERT, ILLEGAL)
+
+        @case(inputs, sizes=(19,), raises=RuntimeError)
+        def vague_once(x): return faults(x, VAGUE_ONCE, ASSERT)
+
+        @case(inputs, sizes=(19,), raises=RuntimeError)
+        def always_vague(x): return faults(x, ASSERT, VAGUE)
 
         @case(traced("stray_assert"))
         def stray_assert(x): return faults(x, NONE, ASSERT)
@@ -101,6 +113,7 @@ FILES = {
 TABLE = """
 lost_assert      cpu  xfail mismatch    # planted
 illegal_address  cpu  xfail crash       # planted
+always_vague     cpu  xfail crash       # planted
 """
 
 
@@ -140,6 +153,7 @@ def test_an_expected_assert_is_seen_on_both_sides_at_every_size(run):
     [
         ("lost_assert", "mismatch", "compiled code raised nothing"),
         ("illegal_address", "crash", "illegal memory access"),
+        ("always_vague", "crash", "unspecified launch failure"),
         ("stray_assert", "crash", "device-side assert"),
         ("eager_asserts", "case-error", "device-side assert"),
         ("dies", "case-error", "SIGABRT"),
@@ -153,6 +167,10 @@ def test_faults_are_told_apart(run, name, kind, words):
 @pytest.mark.parametrize("name", ["after_assert", "changes_state", "after_change", "changes_on_import", "after_import"])
 def test_neighbours_pass_at_the_first_attempt(run, name):
     assert run[name]["verdict"] == "pass"
+
+
+def test_an_assert_that_the_device_does_not_name_gets_another_try(run):
+    assert (run["vague_once"]["verdict"], "attempts" in run["vague_once"]) == ("pass", False)
 
 
 def test_a_rerun_has_a_worker_of_its_own(run):

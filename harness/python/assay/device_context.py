@@ -11,6 +11,7 @@ from typing import TypeVar
 import torch
 
 from assay.errors import summarise
+from assay.program import Program
 
 Value = TypeVar("Value")
 
@@ -24,6 +25,11 @@ class DeviceFault(Exception):
     @property
     def is_assert(self) -> bool:
         return "device-side assert" in str(self)
+
+    @property
+    def is_unspecified(self) -> bool:
+        """CUDA now and then says no more than this of an assert."""
+        return "unspecified launch failure" in str(self)
 
 
 class ContextLost(BaseException):
@@ -51,7 +57,7 @@ def find_fault(device: str) -> DeviceFault | None:
 
 
 def take_step(
-    device: str, action: Callable[[], Value], goes_on: Callable[[DeviceFault], bool] = lambda _: True
+    program: Program, action: Callable[[], Value], goes_on: Callable[[DeviceFault], bool] = lambda _: True
 ) -> Value:
     """Raises a DeviceFault if the action faults: in a new worker if the test `goes_on` after it, else in this one."""
     step = str(next(_steps))
@@ -60,8 +66,11 @@ def take_step(
     try:
         return action()
     except Exception as error:
-        if (fault := find_fault(device)) is None:
+        if (fault := find_fault(program.device)) is None:
             raise
+        if program.raises and fault.is_unspecified and (first_try := f"{step}, tried once") not in _known_faults:
+            _known_faults[first_try] = str(fault)
+            raise ContextLost from error
         if not goes_on(fault):
             raise fault from error
         _known_faults[step] = str(fault)

@@ -118,7 +118,7 @@ class Trial:
         program = self._program
         events.enter("eager", call.size)
         try:
-            seen = take_step(program.device, lambda: observe(program, call))
+            seen = take_step(program, lambda: observe(program, call))
         except CaseError:
             raise
         except Exception as error:
@@ -139,7 +139,7 @@ class Trial:
         try:
             with compiler.only_known_graphs() if call.optional else contextlib.nullcontext():
                 return take_step(
-                    self._program.device,
+                    self._program,
                     lambda: observe(self._program, call, self._compiled.call),
                     goes_on=lambda fault: self._expects(fault) and not is_last,
                 )
