@@ -16,6 +16,7 @@ from measuring import COLUMNS, Cost, measure, measure_assay
 
 ROOT = Path(__file__).resolve().parent.parent
 ONE_TEST = ROOT / "harness/python/assay/probe.py"
+IMPORT = "import os, torch._inductor.compile_fx; os._exit(0)"  # Python's own exit would add a second.
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -115,8 +116,9 @@ def compare(bench: Bench, options: argparse.Namespace, selection: list[str]) -> 
             spread = pool.submit(bench.run_plain, tests, described[0].get("compiler", ""), CORES)
         cached = pool.submit(bench.run_assay, first, *selection)
         several = pool.submit(bench.run_assay, toolchains, *selection, "--no-cache") if len(described) > 1 else None
-    one_test = bench.run_assay(first, ONE_TEST).cost
-    pytorch = measure([sys.executable, "-c", "import os, torch._inductor.compile_fx; os._exit(0)"])
+    # The best of three, since their small difference is what counts.
+    one_test = min(bench.run_assay(first, ONE_TEST).cost.cpu for _ in range(3))
+    importing = min(measure([sys.executable, "-c", IMPORT]).cpu for _ in range(3))
 
     baseline = plain[0].result()
     count = sum(line.endswith((" matches", " differs")) for line in baseline.output.splitlines())
@@ -133,8 +135,8 @@ def compare(bench: Bench, options: argparse.Namespace, selection: list[str]) -> 
         print_ratios({f"plain torch.compile, {how}": total, "assay, all toolchains": several.result().cost})
         profile["all toolchains"] = several.result(), total
     # What one cached test takes beyond the import is nearly all Inductor's first graph.
-    print_profile(profile, pytorch.cpu, max(one_test.cpu - pytorch.cpu, 0))
-    print(f"\nOne cached test takes {one_test.cpu:.1f} CPU s; importing PyTorch with Inductor takes {pytorch.cpu:.1f}.")
+    print_profile(profile, importing, max(one_test - importing, 0))
+    print(f"\nOne cached test takes {one_test:.1f} CPU s; importing PyTorch with Inductor takes {importing:.1f}.")
 
 
 def main() -> None:
