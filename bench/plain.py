@@ -48,8 +48,10 @@ def main(device: str, tests: str | None = None) -> None:
     name_conda_prefix()
     if tests is None:
         # Scalar code has a header of its own.
-        for options in ({}, {"cpp.simdlen": 1}):
-            torch.compile(lambda x: x.cosh() + 41, options=options)(torch.ones(64, device=device))
+        for width in (None, 1):
+            with compiler.patched({"cpp.simdlen": width}):
+                compiler.reset()
+                torch.compile(lambda x: x.cosh() + 41)(torch.ones(64, device=device))
         return
     for line in Path(tests).read_text().splitlines():
         test = json.loads(line)

@@ -63,7 +63,8 @@ Worker& Host::worker() {
     Command command{.words = {program(), python_folder()}};
     // Sets iterate in one order on every run, so Inductor emits the same code.
     command.environment["PYTHONHASHSEED"] = "0";
-    // The host puts the user's values back once it has started, for the programs that a case may start.
+    // What a case printed must survive its crash. The host puts the user's values back once it has started,
+    // for the programs that a case may start.
     Json users;
     for (const char* variable : {"PYTHONUNBUFFERED", "PYTHONFAULTHANDLER", "PYTHONUTF8"}) {
       users[variable] = environment_value(variable);

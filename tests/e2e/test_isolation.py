@@ -7,6 +7,17 @@ import subprocess
 import pytest
 from runs import CASES, SIMPLE, Run, is_alive, read_results, wait_until
 
+SEES_VARIABLES = """
+import os, torch
+from assay import case
+
+def inputs(n, dtype):
+    assert (os.environ["PYTHONUTF8"], os.environ.get("PYTHONUNBUFFERED")) == ("0", None)
+    return (torch.randn(n),)
+
+case(inputs, name="sees_variables")(abs)
+"""
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
@@ -16,13 +27,14 @@ def folder(tmp_path_factory):
     (folder / "no_module.py").write_text("import a_module_that_is_not_there\n")
     (folder / "dies_on_import.py").write_text("import os\nos.abort()\n")
     (folder / "windows.py").write_bytes(b"\xef\xbb\xbf" + SIMPLE.replace("\n", "\r\n").encode())
+    (folder / "variables.py").write_text(SEES_VARIABLES)
     return folder
 
 
 @pytest.fixture(scope="module")
 def run(assay, folder):
     table = "hangs cpu xfail timeout # sleeps\n"
-    environment = {"HOSTILE_SCRATCH": str(folder)}
+    environment = {"HOSTILE_SCRATCH": str(folder), "PYTHONUTF8": "0", "PYTHONUNBUFFERED": ""}
     return Run(assay, folder / "out", folder, "--timeout", 10, "-j", 1, table=table, env=environment)
 
 
@@ -76,6 +88,10 @@ def test_any_name_gets_a_folder_inside_the_run(run):
     assert result["verdict"] == "pass"
     assert len(result["folder"].split("/")) == 3
     assert "kernel" in run.read(result, "graph0.py")
+
+
+def test_a_case_sees_the_users_variables_and_not_those_of_the_host(run):
+    assert run.one("sees_variables")["verdict"] == "pass"
 
 
 def test_no_process_is_left(run, folder):

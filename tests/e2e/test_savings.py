@@ -15,6 +15,7 @@ def image(n, dtype):
     return (torch.randn(2, 4, n, n + 3),)
 
 case(image, name="strided")(lambda x: x[:, 1:, ::2].transpose(1, 3).flip(1) * 2)
+case(image, name="tiled")(lambda x: x.transpose(2, 3).contiguous() + 1)
 case(image, name="pooled")(lambda x: F.max_pool2d(x, 2) + 1)
 case(image, name="draws", backward=True)(lambda x: F.dropout(x.sum(1), 0.5).to(torch.bfloat16))
 
@@ -39,5 +40,5 @@ def test_the_emitted_code_is_the_same_without_them(assay, tmp_path):
         return {(r["case"], name): run.read(r, name) for r in run.results for name in r["code"]}
 
     spared = emitted("1")
-    assert len({case for case, _ in spared}) == 4
+    assert len({case for case, _ in spared}) == 5
     assert spared == emitted("0")
