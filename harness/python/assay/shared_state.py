@@ -24,12 +24,20 @@ class SharedState:
         """Names something that has changed, if anything has."""
         # New entries are harmless, and lazy imports add many.
         for table, entries in zip(self._tables, self._entries, strict=True):
+            if _begins_with(table, entries):
+                continue
             for key in itertools.compress(entries, map(operator.is_not, map(table.get, entries), entries.values())):
                 return str(key)
         if (settings := compiler.settings_snapshot()) != self._settings:
             named = zip(compiler.setting_names(), self._settings, settings, strict=True)
             return next(name for name, old, new in named if old is not new and old != new)
         return "" if self._modes == _modes() else "the environment or a global mode"
+
+
+def _begins_with(table: Mapping[Any, Any], entries: Mapping[Any, Any]) -> bool:
+    """By position, since to look an operator up would hash it, and that runs Python."""
+    same_keys, same_values = map(operator.is_, table, entries), map(operator.is_, table.values(), entries.values())
+    return len(table) >= len(entries) and all(same_keys) and all(same_values)
 
 
 def _modes() -> tuple[Any, ...]:
