@@ -90,6 +90,22 @@ def test_list_selects_and_follows_an_edit(assay, tmp_path):
     assert "two cases are named add_one" in assay("list", file).stderr
 
 
+def test_list_imports_a_file_again_only_for_another_pytorch(assay, tmp_path):
+    file, version = tmp_path / "simple.py", tmp_path / "version.py"
+    # It stands in for PyTorch's own version.py, which an upgrade replaces.
+    version.touch()
+    noting = "with open(__file__ + '.log', 'a') as log: log.write('once')"
+    file.write_text(f"{SIMPLE}\ntorch.version.__file__ = {str(version)!r}\n{noting}\n")
+
+    def imports_after_listing():
+        assert "add_one_twice" in assay("list", file).stdout
+        return (tmp_path / "simple.py.log").read_text().count("once")
+
+    assert [imports_after_listing(), imports_after_listing()] == [1, 1]
+    version.write_text("__version__ = '9.0'\n")
+    assert imports_after_listing() == 2
+
+
 def test_the_rerun_command_runs_that_test_on_the_same_inputs(assay, tmp_path):
     file = tmp_path / "a b.py"
     file.write_text(SIMPLE.replace("x + 1\n", "x + 1 if torch.compiler.is_compiling() else x * 2\n"))

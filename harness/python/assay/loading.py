@@ -8,6 +8,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import torch
+
 from assay.case_test import CaseTest
 from assay.definition import cases_of
 from assay.errors import CaseError, format_traceback, summarise
@@ -80,4 +82,6 @@ def collect(file: str, device: str, named: bool) -> dict[str, Any]:
     except BaseException as error:
         found = {"error": summarise(error), "detail": format_traceback(error)}
     imported = (vars(sys.modules[name]).get("__file__") for name in sys.modules.keys() - known if sys.modules[name])
-    return found | {"depends": sorted({file, *(path for path in imported if isinstance(path, str))})}
+    # One file stands for the PyTorch that the host holds, so that an edit to Inductor outdates no listing.
+    paths = file, torch.version.__file__, *imported
+    return found | {"depends": sorted({path for path in paths if isinstance(path, str)})}
