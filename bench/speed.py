@@ -77,14 +77,15 @@ def print_ratios(rows: dict[str, Cost]) -> None:
         print(f"{name:44}{cost.columns()}{ratios}{cost.cpu / cost.wall / CORES:>12.0%}")
 
 
-def print_profile(runs: dict[str, tuple[Run, Cost]], importing: float, warming: float) -> None:
+def print_profile(runs: dict[str, tuple[Run, Cost]]) -> None:
     """Each run comes with its baseline. The floor is the ratio that codegen and the compiler alone would give."""
     heads = "".join(f"{head:>11}" for head in ("import", "warm-up", "codegen", "compiler", "eager, run"))
     print(f"\n{'CPU s':20}{heads}{'harness':>15}{'floor':>7}")
     for name, (run, baseline) in runs.items():
         stages = run.stages()
         codegen, compiler = stages["codegen"], stages["compile"]
-        parts = importing, warming, codegen, compiler, stages["eager"] + stages["run"]
+        startup = run.info["import_seconds"], run.info["warm_up_seconds"]
+        parts = *startup, codegen, compiler, stages["eager"] + stages["run"]
         rest = run.cost.cpu - sum(parts)
         shares = "".join(f"{part:>11.1f}" for part in parts) + f"{rest:>7.1f} ({rest / run.cost.cpu:>5.1%})"
         print(f"{name:20}{shares}{baseline.cpu / (codegen + compiler):>7.2f}")
@@ -134,8 +135,7 @@ def compare(bench: Bench, options: argparse.Namespace, selection: list[str]) -> 
         how = f"one run times {len(described)}" if options.one_baseline else f"{len(described)} toolchains"
         print_ratios({f"plain torch.compile, {how}": total, "assay, all toolchains": several.result().cost})
         profile["all toolchains"] = several.result(), total
-    # What one cached test takes beyond the import is nearly all Inductor's first graph.
-    print_profile(profile, importing, max(one_test - importing, 0))
+    print_profile(profile)
     print(f"\nOne cached test takes {one_test:.1f} CPU s; importing PyTorch with Inductor takes {importing:.1f}.")
 
 

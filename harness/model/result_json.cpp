@@ -140,6 +140,8 @@ void fields(Is<RunInfo> auto& info, auto field) {
   field("planned", info.planned);
   field("wall_seconds", info.wall_seconds);
   field("cpu_seconds", info.cpu_seconds);
+  field("import_seconds", info.import_seconds);
+  field("warm_up_seconds", info.warm_up_seconds);
   field("jobs", info.jobs);
   field("selection", info.selection);
   field("sources", info.sources);

@@ -40,6 +40,8 @@ struct RunInfo {
   size_t planned = 0;  ///< the number of results in a complete run
   double wall_seconds = 0;
   double cpu_seconds = 0;
+  double import_seconds = 0;   ///< the CPU time of one import of PyTorch
+  double warm_up_seconds = 0;  ///< that of Inductor's first graph; 0 on a GPU, where each worker has its own
   int jobs = 0;
   std::string selection;  ///< a hash of the tests that were picked, which the shards of a run share
   size_t selected = 0;    ///< their number

@@ -4,6 +4,7 @@ import gc
 import os
 import platform
 import sys
+import time
 import warnings
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,8 @@ def describe_python() -> str:
     return f"{platform.python_version()} ({sys.executable})"
 
 
-def import_pytorch(device: str, scratch: str) -> dict[str, str]:
-    """`scratch` is where Inductor may write."""
+def import_pytorch(device: str, scratch: str) -> dict[str, Any]:
+    """`scratch` is where Inductor may write. Returns the versions, and the CPU seconds since Python started."""
     gc.disable()
     _set_environment(device, scratch)
     try:
@@ -34,14 +35,15 @@ def import_pytorch(device: str, scratch: str) -> dict[str, str]:
         torch.ones((), requires_grad=True).backward()
     import assay.loading  # noqa: F401
 
-    return {"torch": str(torch.__version__), "python": platform.python_version()}
+    return {"torch": str(torch.__version__), "python": platform.python_version(), "seconds": time.process_time()}
 
 
 def warm_up(toolchains: list[dict[str, Any]]) -> dict[str, Any]:
     """Runs the code generator once, so that no worker pays for its imports and tables.
 
-    Returns the vector ISA that Inductor picks here, and each toolchain's usual recipe.
+    Returns the vector ISA that Inductor picks here, each toolchain's usual recipe, and the CPU seconds that it took.
     """
+    started = time.process_time()
     from assay import probe, worker
     from assay.adapter import hooks, targets
 
@@ -51,7 +53,7 @@ def warm_up(toolchains: list[dict[str, Any]]) -> dict[str, Any]:
         source = probe.warm_up(toolchains[0]["compiler"])
     flags = {toolchain["name"]: worker.usual_flags(toolchain) for toolchain in toolchains}
     freeze_objects()
-    return {"isa": targets.picked_isa(), "flags": flags, "source": source}
+    return {"isa": targets.picked_isa(), "flags": flags, "source": source, "seconds": time.process_time() - started}
 
 
 def freeze_objects() -> None:

@@ -1,0 +1,33 @@
+"""The benchmark's bookkeeping. How fast anything is, is not for a test to say."""
+
+import os
+import re
+import subprocess
+
+from runs import SIMPLE
+
+CRASHING = """
+import os
+
+@case(lambda n, dtype: os.abort())
+def crashes(x):
+    return x + 1
+"""
+
+
+def test_both_sides_run_the_same_tests_and_no_time_is_counted_twice(tmp_path):
+    (tmp_path / "few.py").write_text(SIMPLE + CRASHING)
+    words = [os.environ["ASSAY_COMMAND"], "bench", tmp_path / "few.py", "--expectations", "none"]
+    bench = subprocess.run(words, capture_output=True, text=True)
+    assert bench.returncode == 0, bench.stderr
+    assert "3 tests through assay and 3 through plain torch.compile; 1 left out of both" in bench.stdout
+
+    def profile(name):
+        row = re.search(rf"^{name} +(.*?) \(", bench.stdout, re.MULTILINE)[1]
+        parts = "import", "warm-up", "codegen", "compiler", "eager", "harness"
+        return dict(zip(parts, map(float, row.split()), strict=True))
+
+    uncached, cached = profile("no kernel cached"), profile("kernels cached")
+    assert min(uncached[part] for part in ("import", "warm-up", "codegen", "compiler")) > 0
+    assert cached["compiler"] == 0
+    assert min(uncached["harness"], cached["harness"]) >= 0
