@@ -72,8 +72,7 @@ class Listing {
 void import_shared_modules(Host& host, const CollectOptions& options) {
   host.import_pytorch(options.device, options.cache);
   // A run needs it anyway, and else each file that names a lowering or defines an operator would import it.
-  if (!options.trust_listings && options.device == "cpu")
-    host.call("assay.adapter.hooks:import_compiler", {});
+  if (!options.trust_listings && options.device == "cpu") host.call("assay.startup:import_compiler", {});
 }
 
 Json import_file(Host& host, const fs::path& file, const CollectOptions& options) {

@@ -14,7 +14,7 @@ class Host {
   /// Calls `module:function` of the Python package, and throws an Error if that fails.
   Json call(const std::string& function, const Json& arguments);
 
-  /// Imports PyTorch unless that is done, and returns {"torch": VERSION, "python": VERSION, "seconds": CPU}.
+  /// Imports PyTorch unless that is done, and returns {"torch": VERSION, "python": VERSION}.
   const Json& import_pytorch(const std::string& device, const fs::path& cache);
 
   std::unique_ptr<Worker> fork() { return worker().fork(); }

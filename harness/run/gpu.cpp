@@ -86,8 +86,7 @@ RunInfo describe_gpu_run(const Plan& plan, Host& host) {
   return {.assay = ASSAY_VERSION,
           .torch = versions["torch"],
           .python = versions["python"],
-          .toolchains = {{triton.name, triton.compiler, triton.version_line}},
-          .import_seconds = versions["seconds"]};
+          .toolchains = {{triton.name, triton.compiler, triton.version_line}}};
 }
 
 }  // namespace assay

@@ -53,12 +53,8 @@ RunInfo make_ready(const Plan& plan, Host& host, Builder& builder,
   for (const Toolchain& toolchain : plan.toolchains) toolchains.push_back(describe(toolchain));
   const Json warm = host.call("assay.startup:warm_up", {{"toolchains", toolchains}});
 
-  RunInfo info{.assay = ASSAY_VERSION,
-               .torch = versions["torch"],
-               .python = versions["python"],
-               .isa = warm["isa"],
-               .import_seconds = versions["seconds"],
-               .warm_up_seconds = warm["seconds"]};
+  RunInfo info{
+      .assay = ASSAY_VERSION, .torch = versions["torch"], .python = versions["python"], .isa = warm["isa"]};
   for (const Toolchain& toolchain : plan.toolchains) {
     const std::vector<std::string> flags = warm["flags"][toolchain.name];
     info.toolchains.push_back({toolchain.name, toolchain.compiler, toolchain.version_line,

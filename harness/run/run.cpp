@@ -30,6 +30,9 @@ class Conductor {
 
   RunInfo run() {
     info_ = make_ready(plan_, host_, builder_, [&](const std::string& text) { watcher_.on_status(text); });
+    const Json startup = host_.call("assay.startup:cpu_seconds", {});
+    info_.import_seconds = startup["import"];
+    info_.warm_up_seconds = startup["warm_up"];
     const TemporaryFolder scratch(plan_.builder.cache / "inductor");
     host_.call("assay.wrappers:choose", {{"name", plan_.wrapper}, {"scratch", scratch.path()}});
     if (plan_.coverage)

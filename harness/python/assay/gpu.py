@@ -69,6 +69,7 @@ def _free_memory(module: Any, properties: Any) -> int:
         return int(properties.total_memory)
 
 
+@startup.timed("import")
 def load_compiler(device: str, count: int) -> None:
     """In the host: imports all that a worker will need. To compile anything would start the device."""
     from assay.adapter import hooks, triton

@@ -1,23 +1,40 @@
 """Makes the host a warm, single-threaded parent that is safe to fork."""
 
+import contextlib
 import gc
 import os
 import platform
 import sys
 import time
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from assay.errors import UserError, summarise
+
+_seconds = {"import": 0.0, "warm_up": 0.0}
+
+
+@contextlib.contextmanager
+def timed(stage: str) -> Iterator[None]:
+    started = time.process_time()
+    yield
+    _seconds[stage] += time.process_time() - started
+
+
+def cpu_seconds() -> dict[str, float]:
+    """What each stage of the start has taken."""
+    return _seconds
 
 
 def describe_python() -> str:
     return f"{platform.python_version()} ({sys.executable})"
 
 
-def import_pytorch(device: str, scratch: str) -> dict[str, Any]:
-    """`scratch` is where Inductor may write. Returns the versions, and the CPU seconds since Python started."""
+@timed("import")
+def import_pytorch(device: str, scratch: str) -> dict[str, str]:
+    """`scratch` is where Inductor may write."""
     gc.disable()
     _set_environment(device, scratch)
     try:
@@ -35,15 +52,22 @@ def import_pytorch(device: str, scratch: str) -> dict[str, Any]:
         torch.ones((), requires_grad=True).backward()
     import assay.loading  # noqa: F401
 
-    return {"torch": str(torch.__version__), "python": platform.python_version(), "seconds": time.process_time()}
+    return {"torch": str(torch.__version__), "python": platform.python_version()}
 
 
+@timed("import")
+def import_compiler() -> None:
+    from assay.adapter import hooks
+
+    hooks.import_compiler()
+
+
+@timed("warm_up")
 def warm_up(toolchains: list[dict[str, Any]]) -> dict[str, Any]:
     """Runs the code generator once, so that no worker pays for its imports and tables.
 
-    Returns the vector ISA that Inductor picks here, each toolchain's usual recipe, and the CPU seconds that it took.
+    Returns the vector ISA that Inductor picks here, and each toolchain's usual recipe.
     """
-    started = time.process_time()
     from assay import probe, worker
     from assay.adapter import hooks, targets
 
@@ -53,7 +77,7 @@ def warm_up(toolchains: list[dict[str, Any]]) -> dict[str, Any]:
         source = probe.warm_up(toolchains[0]["compiler"])
     flags = {toolchain["name"]: worker.usual_flags(toolchain) for toolchain in toolchains}
     freeze_objects()
-    return {"isa": targets.picked_isa(), "flags": flags, "source": source, "seconds": time.process_time() - started}
+    return {"isa": targets.picked_isa(), "flags": flags, "source": source}
 
 
 def freeze_objects() -> None:
