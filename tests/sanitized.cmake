@@ -42,8 +42,9 @@ function(add_sanitized_tests label draws runs)
              COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run" "${build}/bin/fuzz-${name}" ${runs} "${seeds_of_${name}}")
     list(APPEND tests ${label}.fuzz-${name})
   endforeach()
+  # LLVM's OpenMP runtime leaks when it reads the topology of an Intel CPU. `flat` reads none, and hides no leak of ours.
   set_tests_properties(${tests} PROPERTIES FIXTURES_REQUIRED sanitized LABELS ${label} TIMEOUT 3600
-                                           ENVIRONMENT "RC_PARAMS=seed=1 max_success=${draws}")
+                       ENVIRONMENT "RC_PARAMS=seed=1 max_success=${draws};KMP_TOPOLOGY_METHOD=flat")
 endfunction()
 add_sanitized_tests(sanitized 10 500)
 add_sanitized_tests(sanitized-full 100 20000 CONFIGURATIONS suites)
