@@ -85,10 +85,13 @@ def test_a_killed_run_is_resumed_and_its_failure_comes_first_next_time(assay, tm
     gone = assay("run", "--last-failed", "--out", out)
     assert (gone.returncode, "in files that are gone" in gone.stderr) == (2, True)
 
-    # The times are those of two runs ago.
+    # The times are those of two runs ago. Only "early" had to compile, so its place depends on the machine.
     file.write_text(CASES.replace("x + 2", "x + 1"))
     mended = run(file)
-    assert (names(mended.results)[:2], mended.process.returncode) == (["wrong", "slow"], 0)
+    passed = [result for result in whole.results if result["case"] != "wrong"]
+    longest_first = names(sorted(passed, key=lambda result: -sum(result["seconds"].values())))
+    assert longest_first != names(passed)
+    assert (names(mended.results), mended.process.returncode) == (["wrong", *longest_first], 0)
 
     nothing = assay("run", "--last-failed", "--out", out)
     assert (nothing.returncode, "selects no test" in nothing.stderr) == (2, True)
