@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shlex
 import sys
 import tempfile
 from collections import Counter
@@ -54,12 +55,29 @@ class Bench:
         env |= {"OMP_WAIT_POLICY": "passive", "PYTHONDONTWRITEBYTECODE": "1"}
         if self.device == "cpu":
             # A pool of compile workers costs CPU time, and a graph of one kernel gains nothing from it.
-            env |= {"CXX": compiler, "TORCHINDUCTOR_COMPILE_THREADS": "1"}
+            env |= {"TORCHINDUCTOR_COMPILE_THREADS": "1"} | select_compiler(Path(compiler), folder)
         words = [sys.executable, str(ROOT / "bench/plain.py"), self.device]
         measure(words, env=env)
         for part in range(processes):
             (folder / str(part)).write_text("".join(json.dumps(test) + "\n" for test in tests[part::processes]))
         return measure(*([*words, str(folder / str(part))] for part in range(processes)), env=env)
+
+
+def select_compiler(compiler: Path, folder: Path) -> dict[str, str]:
+    """The variables that make Inductor use this compiler.
+
+    Inductor precompiles its header without -c, which conda's clang refuses, as its own settings add linker flags.
+    So clang runs through a script in `folder`.
+    """
+    if "clang" not in compiler.name:
+        return {"CXX": str(compiler)}
+    script = folder / compiler.name
+    script.write_text(
+        f'#!/bin/sh\ncase " $* " in *" c++-header "*) set -- "$@" -c ;; esac\nexec {shlex.quote(str(compiler))} "$@"\n'
+    )
+    script.chmod(0o755)
+    # By its name alone: Inductor keeps a precompiled header for each command line, and never removes one.
+    return {"CXX": compiler.name, "PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
 
 
 def is_for_plain(result: dict[str, Any]) -> bool:

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 
+import pytest
 from runs import SIMPLE
 
 CRASHING = """
@@ -15,10 +16,13 @@ def crashes(x):
 """
 
 
-def test_both_sides_run_the_same_tests_and_no_time_is_counted_twice(tmp_path):
+@pytest.mark.parametrize("toolchain", ["gcc", "clang"])
+def test_both_sides_run_the_same_tests_and_no_time_is_counted_twice(assay, tmp_path, toolchain):
+    if re.search(rf"^{toolchain} +absent", assay("toolchains").stdout, re.MULTILINE):
+        pytest.skip(f"{toolchain} is not installed")
     (tmp_path / "few.py").write_text(SIMPLE + CRASHING)
     words = [os.environ["ASSAY_COMMAND"], "bench", tmp_path / "few.py", "--expectations", "none"]
-    bench = subprocess.run(words, capture_output=True, text=True)
+    bench = subprocess.run([*words, "--toolchain", toolchain], capture_output=True, text=True)
     assert bench.returncode == 0, bench.stderr
     assert "3 tests through assay and 3 through plain torch.compile; 1 left out of both" in bench.stdout
 
