@@ -18,3 +18,21 @@ def assay():
         )
 
     return call
+
+
+@pytest.fixture(scope="session")
+def listed(assay):
+    """What `assay toolchains` says of each preset."""
+    return dict(line.split(maxsplit=1) for line in assay("toolchains").stdout.splitlines())
+
+
+@pytest.fixture(scope="session")
+def need(listed):
+    """Gives a preset's full name, or skips the test if it cannot run here."""
+
+    def name_of(preset):
+        if listed[preset].startswith("absent") or "this CPU lacks" in listed[preset]:
+            pytest.skip(f"{preset}: {listed[preset]}")
+        return listed[preset].split()[0]
+
+    return name_of

@@ -26,21 +26,6 @@ wrong_everywhere                    xfail mismatch
 
 
 @pytest.fixture(scope="module")
-def listed(assay):
-    return dict(line.split(maxsplit=1) for line in assay("toolchains").stdout.splitlines())
-
-
-@pytest.fixture(scope="module")
-def need(listed):
-    def name_of(preset):
-        if listed[preset].startswith("absent") or "this CPU lacks" in listed[preset]:
-            pytest.skip(f"{preset}: {listed[preset]}")
-        return listed[preset].split()[0]
-
-    return name_of
-
-
-@pytest.fixture(scope="module")
 def planted(assay, listed, need, tmp_path_factory):
     """The run of the planted faults that holds a toolchain, and that toolchain's results by case."""
 

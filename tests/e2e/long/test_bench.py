@@ -17,9 +17,8 @@ def crashes(x):
 
 
 @pytest.mark.parametrize("toolchain", ["gcc", "clang"])
-def test_both_sides_run_the_same_tests_and_no_time_is_counted_twice(assay, tmp_path, toolchain):
-    if re.search(rf"^{toolchain} +absent", assay("toolchains").stdout, re.MULTILINE):
-        pytest.skip(f"{toolchain} is not installed")
+def test_both_sides_run_the_same_tests_and_no_time_is_counted_twice(need, tmp_path, toolchain):
+    need(toolchain)
     (tmp_path / "few.py").write_text(SIMPLE + CRASHING)
     words = [os.environ["ASSAY_COMMAND"], "bench", tmp_path / "few.py", "--expectations", "none"]
     bench = subprocess.run([*words, "--toolchain", toolchain], capture_output=True, text=True)

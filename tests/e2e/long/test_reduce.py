@@ -44,9 +44,8 @@ def test_reduce_says_why_there_is_nothing_to_reduce(assay, buried, name, why):
     assert why in process.stderr
 
 
-def test_a_fault_of_one_toolchain_comes_with_a_cpp_file_and_its_command(assay, tmp_path):
-    if "absent" in next(line for line in assay("toolchains").stdout.splitlines() if line.startswith("clang-asan ")):
-        pytest.skip("clang-asan is not installed")
+def test_a_fault_of_one_toolchain_comes_with_a_cpp_file_and_its_command(assay, need, tmp_path):
+    need("clang-asan")
     name, out = "reads_past_the_tail", tmp_path / "out"
     Run(assay, out, CASES / "portability.py", "-k", name, "--toolchain", "clang-asan", table=f"{name} xfail sanitizer")
     process = assay("reduce", name, "--out", out)
