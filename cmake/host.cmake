@@ -10,7 +10,7 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -c "import pybind11; print(pybind
 find_path(PYBIND11_INCLUDE_DIR pybind11/pybind11.h REQUIRED
           HINTS "${pybind11_include}" "${site_packages}/torch/include" "${ASSAY_PYBIND11_HINT}/include")
 
-file(GLOB native_sources CONFIGURE_DEPENDS harness/host/*.cpp harness/compare/*.cpp)
+file(GLOB native_sources CONFIGURE_DEPENDS harness/process/server/*.cpp harness/compare/*.cpp)
 list(FILTER native_sources EXCLUDE REGEX "/main\\.cpp$")
 Python_add_library(assay_native MODULE WITH_SOABI ${native_sources})
 target_include_directories(assay_native SYSTEM PRIVATE "${PYBIND11_INCLUDE_DIR}")
@@ -29,7 +29,7 @@ set_target_properties(assay_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJEC
 # Unlike a RUNPATH, an RPATH comes before LD_LIBRARY_PATH.
 target_link_options(assay_native PRIVATE LINKER:--disable-new-dtags)
 
-add_executable(assay-host harness/host/main.cpp)
+add_executable(assay-host harness/process/server/main.cpp)
 target_compile_definitions(assay-host PRIVATE ASSAY_PYTHON="${Python_EXECUTABLE}")
 set_target_properties(assay-host PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 add_dependencies(assay-host assay_native)

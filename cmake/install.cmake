@@ -29,7 +29,7 @@ install(TARGETS ${programs} RUNTIME_DEPENDENCY_SET libraries DESTINATION "${pref
 install(RUNTIME_DEPENDENCY_SET libraries DESTINATION "${prefix}lib/assay"
         PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so" POST_EXCLUDE_REGEXES "^(/usr)?/lib(64)?/")
 
-set(folders cases docs expectations harness/compile/runtime harness/driver runner/setup runner/starter)
+set(folders cases docs expectations harness/compile/runtime harness/kernel_runner runner/setup runner/starter)
 if(NOT SKBUILD)
   list(APPEND folders harness/python)
 endif()

@@ -18,7 +18,7 @@ struct Cause {
   Origin origin = Origin::pytorch;
   std::string label;  ///< the kind of failure, or the verdict of a test that has none
   std::string title;
-  std::string key;  ///< equal for tests that one mend is likely to cure
+  std::string key;  ///< equal for tests that one fix is likely to cure
 };
 
 /// The cause of a test's gravest failure. A pass and a skip have none.

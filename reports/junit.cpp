@@ -77,7 +77,7 @@ void add_test(const Result& result, Suite& suite) {
   const Configuration& under = result.configuration;
   add_case(suite, result.family.empty() ? suite.name : fmt::format("{}.{}", suite.name, result.family),
            fmt::format("{}[{}{}]", test_name(result.case_name, under.device), under.dtype,
-                       under.wrapper == "python" ? "" : "-" + under.wrapper),
+                       under.wrapper == Wrapper::python ? "" : "-" + name_of(under.wrapper)),
            std::max(0.0, result.seconds.total()), outcome(result, suite));
 }
 
@@ -95,14 +95,14 @@ std::string properties(const Column& column) {
 
 }  // namespace
 
-std::string junit_xml(const Digest& digest) {
+std::string junit_xml(const Summary& summary) {
   std::vector<Suite> suites;
-  suites.reserve(digest.columns.size() + 1);
-  for (const Column& column : digest.columns) suites.push_back({column.label, properties(column)});
-  for (const ReportedTest& test : digest.tests) add_test(*test.result, suites[test.column]);
-  if (!digest.gaps.empty()) {
+  suites.reserve(summary.columns.size() + 1);
+  for (const Column& column : summary.columns) suites.push_back({column.label, properties(column)});
+  for (const ReportedTest& test : summary.tests) add_test(*test.result, suites[test.column]);
+  if (!summary.gaps.empty()) {
     add_case(suites.emplace_back(Suite{.name = "assay", .errors = 1}), "assay", "the run is complete", 0,
-             element("error", "incomplete", fmt::format("{}", fmt::join(digest.gaps, " ")), ""));
+             element("error", "incomplete", fmt::format("{}", fmt::join(summary.gaps, " ")), ""));
   }
 
   Suite all;

@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "reports/digest.hpp"
+#include "reports/summary.hpp"
 
 namespace assay {
 
 /// JUnit XML after Jenkins' junit-10.xsd, with a suite for each toolchain. An incomplete run gets
 /// one more suite with an error, so that no dashboard takes it for green.
-std::string junit_xml(const Digest& digest);
+std::string junit_xml(const Summary& summary);
 
 }  // namespace assay

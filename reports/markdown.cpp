@@ -30,11 +30,11 @@ std::string list(std::string_view heading, size_t count, const auto& item) {
   return shown == count ? text : text + fmt::format("- {} more, in the HTML report\n", count - shown);
 }
 
-std::string verdict_table(const Digest& digest) {
-  if (digest.tests.empty()) return "";
+std::string verdict_table(const Summary& summary) {
+  if (summary.tests.empty()) return "";
   std::string text = "\n| toolchain | PyTorch | unexpected | pass | xfail | skip | tests |\n";
   text += "|---|---|--:|--:|--:|--:|--:|\n";
-  for (const Column& column : digest.columns) {
+  for (const Column& column : summary.columns) {
     const Tally& tally = column.tally;
     text += fmt::format("| {} | {} | {} | {}{} | {} | {} | {} |\n", markdown_code(column.info.name),
                         column.torch.empty() ? "" : markdown_code(column.torch),
@@ -46,51 +46,51 @@ std::string verdict_table(const Digest& digest) {
   return text;
 }
 
-std::string describe_group(const Digest& digest, const Group& group) {
+std::string describe_group(const Summary& summary, const Group& group) {
   std::vector<std::string> names;
   const size_t count = group.unexpected.size();
   names.reserve(max_names);
   for (size_t at = 0; at < std::min(count, max_names); ++at) {
-    names.push_back(markdown_code(title_of(*digest.tests[group.unexpected[at]].result)));
+    names.push_back(markdown_code(title_of(*summary.tests[group.unexpected[at]].result)));
   }
   const Cause& cause = group.cause;
   return fmt::format("**{}** {}  \n  {}: {}{}", cause.label, markdown_code(cause.title),
                      count_of(count, "test"), fmt::join(names, ", "), count > max_names ? ", …" : "");
 }
 
-std::string causes(const Digest& digest) {
+std::string causes(const Summary& summary) {
   std::string text;
   for (const Origin origin : {Origin::pytorch, Origin::setup, Origin::table}) {
-    std::vector<const Group*> groups = unexpected_groups(digest);
+    std::vector<const Group*> groups = unexpected_groups(summary);
     std::erase_if(groups, [&](const Group* group) { return group->cause.origin != origin; });
     text += list(heading_of(origin), groups.size(),
-                 [&](size_t at) { return describe_group(digest, *groups[at]); });
+                 [&](size_t at) { return describe_group(summary, *groups[at]); });
   }
   return text;
 }
 
-std::string changes(const Digest& digest) {
-  if (digest.baseline == nullptr) return "";
+std::string changes(const Summary& summary) {
+  if (summary.baseline == nullptr) return "";
   const auto list_of = [&](std::string_view heading, Change change) {
-    const auto tests = tests_with(digest, change);
+    const auto tests = tests_with(summary, change);
     return list(heading, tests.size(), [&](size_t at) {
       return fmt::format("{}: {} → {}", markdown_code(title_of(*tests[at]->result)),
                          outcome_of(*tests[at]->before), outcome_of(*tests[at]->result));
     });
   };
-  return fmt::format("\nSince the baseline: {}.\n", change_summary(digest)) +
+  return fmt::format("\nSince the baseline: {}.\n", change_summary(summary)) +
          list_of("Regressions", Change::regression) + list_of("Fixed", Change::fix);
 }
 
 }  // namespace
 
-std::string markdown_summary(const Digest& digest) {
-  std::vector<std::string> notices = digest.gaps;
-  notices.insert(notices.end(), digest.notes.begin(), digest.notes.end());
-  const char* mark = digest.tally.unexpected > 0 ? "❌" : digest.gaps.empty() ? "✅" : "⚠️";
-  return fmt::format("## {} assay: {}\n", mark, headline(digest)) + verdict_table(digest) +
+std::string markdown_summary(const Summary& summary) {
+  std::vector<std::string> notices = summary.gaps;
+  notices.insert(notices.end(), summary.notes.begin(), summary.notes.end());
+  const char* mark = summary.tally.unexpected > 0 ? "❌" : summary.gaps.empty() ? "✅" : "⚠️";
+  return fmt::format("## {} assay: {}\n", mark, headline(summary)) + verdict_table(summary) +
          list("About the run", notices.size(), [&](size_t at) { return markdown_code(notices[at]); }) +
-         changes(digest) + causes(digest);
+         changes(summary) + causes(summary);
 }
 
 }  // namespace assay

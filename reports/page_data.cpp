@@ -10,8 +10,8 @@
 #include "harness/model/result_json.hpp"
 #include "harness/table/diff.hpp"
 #include "harness/table/draft.hpp"
+#include "reports/attachments.hpp"
 #include "reports/escape.hpp"
-#include "reports/exhibits.hpp"
 #include "reports/pages.hpp"
 
 namespace assay {
@@ -70,28 +70,29 @@ using Survey = std::vector<CodeState>;
 
 /// What the tests of one details file share.
 struct Chunk {
-  ExhibitReader reader;
+  AttachmentReader reader;
   Pool texts;
 };
 
 Json files_of(const ReportedTest& test, const StoredRun* baseline, Chunk& chunk, CodeState& state) {
   static constexpr std::array roles{"source", "code", "command", "log", "diff"};
-  std::vector<Exhibit> exhibits = chunk.reader.exhibits(*test.run, *test.result);
+  std::vector<Attachment> attachments = chunk.reader.attachments(*test.run, *test.result);
   if (test.before != nullptr) {
-    Exhibit diff = chunk.reader.diff(*baseline, *test.before, exhibits);
+    Attachment diff = chunk.reader.diff(*baseline, *test.before, attachments);
     state.has_changed = !diff.text.empty();
-    if (state.has_changed || !diff.problem.empty()) exhibits.push_back(std::move(diff));
+    if (state.has_changed || !diff.problem.empty()) attachments.push_back(std::move(diff));
   }
   Json files = Json::array();
-  for (const Exhibit& exhibit : exhibits) {
+  for (const Attachment& attachment : attachments) {
     Json& file = files.emplace_back();
-    file["role"] = roles.at(static_cast<size_t>(exhibit.role));
-    file["name"] = exhibit.name;
-    if (exhibit.problem.empty()) {
-      file["text"] = chunk.texts.add(exhibit.text);
+    file["role"] = roles.at(static_cast<size_t>(attachment.role));
+    file["name"] = attachment.name;
+    if (attachment.problem.empty()) {
+      file["text"] = chunk.texts.add(attachment.text);
     } else {
-      file["problem"] = exhibit.problem;
-      state.is_missing |= exhibit.role == Exhibit::Role::code || exhibit.role == Exhibit::Role::diff;
+      file["problem"] = attachment.problem;
+      state.is_missing |=
+          attachment.role == Attachment::Role::code || attachment.role == Attachment::Role::diff;
     }
   }
   return files;
@@ -109,25 +110,25 @@ Json details_of(const ReportedTest& test, const StoredRun* baseline, Chunk& chun
   return details;
 }
 
-void write_chunk(const Digest& digest, size_t number, const fs::path& folder, Survey& survey) {
+void write_chunk(const Summary& summary, size_t number, const fs::path& folder, Survey& survey) {
   Chunk chunk;
   Json tests = Json::array();
-  const size_t end = std::min(digest.tests.size(), (number + 1) * tests_per_chunk);
+  const size_t end = std::min(summary.tests.size(), (number + 1) * tests_per_chunk);
   for (size_t at = number * tests_per_chunk; at < end; ++at) {
-    tests.push_back(details_of(digest.tests[at], digest.baseline, chunk, survey[at]));
+    tests.push_back(details_of(summary.tests[at], summary.baseline, chunk, survey[at]));
   }
   write_script(folder, fmt::format("details-{}", number),
                Json::array({std::move(tests), chunk.texts.take()}));
 }
 
-Survey write_chunks(const Digest& digest, const fs::path& folder) {
-  Survey survey(digest.tests.size());
-  const size_t count = (digest.tests.size() + tests_per_chunk - 1) / tests_per_chunk;
+Survey write_chunks(const Summary& summary, const fs::path& folder) {
+  Survey survey(summary.tests.size());
+  const size_t count = (summary.tests.size() + tests_per_chunk - 1) / tests_per_chunk;
   std::vector<std::exception_ptr> errors(count);
 #pragma omp parallel for schedule(dynamic) if (count > 8)
   for (size_t chunk = 0; chunk < count; ++chunk) {
     try {
-      write_chunk(digest, chunk, folder, survey);
+      write_chunk(summary, chunk, folder, survey);
     } catch (...) {
       errors[chunk] = std::current_exception();
     }
@@ -148,25 +149,25 @@ int bits_of(const Kinds& kinds) {
 Json row_of(const ReportedTest& test, Pool& words) {
   const Result& result = *test.result;
   const Configuration& under = result.configuration;
-  return Json::array({words.add(result.case_name), words.add(under.dtype), words.add(under.device),
-                      words.add(under.wrapper), words.add(result.family), words.add(shortfall(result)),
-                      test.column, static_cast<int>(result.verdict), result.expected ? 1 : 0,
-                      bits_of(result.failures), test.group ? static_cast<int>(*test.group) : -1,
-                      std::llround(result.seconds.total() * 1000)});
+  return Json::array(
+      {words.add(result.case_name), words.add(under.dtype), words.add(under.device),
+       words.add(name_of(under.wrapper)), words.add(result.family), words.add(shortfall(result)), test.column,
+       static_cast<int>(result.verdict), result.expected ? 1 : 0, bits_of(result.failures),
+       test.group ? static_cast<int>(*test.group) : -1, std::llround(result.seconds.total() * 1000)});
 }
 
-Json columns_of(const Digest& digest) {
-  std::vector<Seconds> spent(digest.columns.size());
-  for (const ReportedTest& test : digest.tests) {
+Json columns_of(const Summary& summary) {
+  std::vector<Seconds> spent(summary.columns.size());
+  for (const ReportedTest& test : summary.tests) {
     const Seconds& seconds = test.result->seconds;
     Seconds& sum = spent[test.column];
     sum = {sum.eager + seconds.eager, sum.codegen + seconds.codegen, sum.compile + seconds.compile,
            sum.run + seconds.run};
   }
-  const std::vector<std::string> pages = page_names(digest);
+  const std::vector<std::string> pages = page_names(summary);
   Json columns = Json::array();
   for (size_t at = 0; at < pages.size(); ++at) {
-    const Column& column = digest.columns[at];
+    const Column& column = summary.columns[at];
     Json& json = columns.emplace_back();
     json["label"] = column.label;
     json["page"] = pages[at];
@@ -180,9 +181,9 @@ Json columns_of(const Digest& digest) {
   return columns;
 }
 
-Json causes_of(const Digest& digest) {
+Json causes_of(const Summary& summary) {
   Json causes = Json::array();
-  for (const Group& group : digest.groups) {
+  for (const Group& group : summary.groups) {
     Json& json = causes.emplace_back();
     json["origin"] = static_cast<int>(group.cause.origin);
     json["label"] = group.cause.label;
@@ -198,48 +199,48 @@ Json describe(const RunInfo& info) {
   return json;
 }
 
-Json changes_of(const Digest& digest, const Survey& survey) {
+Json changes_of(const Summary& summary, const Survey& survey) {
   static constexpr std::array names{"code", "regression", "fix", "changed", "added"};
   Json changes = Json::array();
-  for (size_t at = 0; at < digest.tests.size(); ++at) {
-    const ReportedTest& test = digest.tests[at];
+  for (size_t at = 0; at < summary.tests.size(); ++at) {
+    const ReportedTest& test = summary.tests[at];
     if (test.change == Change::none && !survey[at].has_changed) continue;
     changes.push_back(Json::array({at, names.at(static_cast<size_t>(test.change)),
                                    test.before != nullptr ? outcome_of(*test.before) : "",
                                    outcome_of(*test.result), survey[at].has_changed}));
   }
   Json vanished = Json::array();
-  for (const Result* result : digest.vanished)
+  for (const Result* result : summary.vanished)
     vanished.push_back(Json::array({title_of(*result), outcome_of(*result)}));
   Json json;
-  json["run"] = describe(digest.baseline->info);
-  json["summary"] = change_summary(digest);
+  json["run"] = describe(summary.baseline->info);
+  json["summary"] = change_summary(summary);
   json["changes"] = std::move(changes);
   json["vanished"] = std::move(vanished);
   return json;
 }
 
-Json index_of(const Digest& digest, const Survey& survey) {
+Json index_of(const Summary& summary, const Survey& survey) {
   Json index;
-  index["headline"] = headline(digest);
-  index["gaps"] = digest.gaps;
-  index["notes"] = digest.notes;
+  index["headline"] = headline(summary);
+  index["gaps"] = summary.gaps;
+  index["notes"] = summary.notes;
   if (const auto lost = std::ranges::count_if(survey, &CodeState::is_missing); lost > 0) {
     index["notes"].push_back(fmt::format("The emitted code of {} was deleted or is missing from this report.",
                                          count_of(lost, "test")));
   }
   index["runs"] = Json::array();
-  for (const StoredRun& run : digest.runs) index["runs"].push_back(describe(run.info));
-  if (digest.baseline != nullptr) index["baseline"] = changes_of(digest, survey);
-  index["verdicts"] = verdict_names();
-  index["kinds"] = kind_names();
+  for (const StoredRun& run : summary.runs) index["runs"].push_back(describe(run.info));
+  if (summary.baseline != nullptr) index["baseline"] = changes_of(summary, survey);
+  index["verdicts"] = spellings(Verdict());
+  index["kinds"] = spellings(Kind());
   index["origins"] = {heading_of(Origin::pytorch), heading_of(Origin::setup), heading_of(Origin::table)};
-  index["columns"] = columns_of(digest);
-  index["causes"] = causes_of(digest);
+  index["columns"] = columns_of(summary);
+  index["causes"] = causes_of(summary);
   index["testsPerChunk"] = tests_per_chunk;
   Pool words;
   Json rows = Json::array();
-  for (const ReportedTest& test : digest.tests) rows.push_back(row_of(test, words));
+  for (const ReportedTest& test : summary.tests) rows.push_back(row_of(test, words));
   index["words"] = words.take();
   index["tests"] = std::move(rows);  // Last, because an object copies its members as it grows.
   return index;
@@ -247,9 +248,9 @@ Json index_of(const Digest& digest, const Survey& survey) {
 
 }  // namespace
 
-void write_page_data(const Digest& digest, const fs::path& folder) {
+void write_page_data(const Summary& summary, const fs::path& folder) {
   make_folder(folder);
-  write_script(folder, "index", index_of(digest, write_chunks(digest, folder)));
+  write_script(folder, "index", index_of(summary, write_chunks(summary, folder)));
 }
 
 }  // namespace assay

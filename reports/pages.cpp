@@ -26,17 +26,17 @@ std::string bundle(std::string_view suffix) {
 }
 
 /// What a page shows where scripts are forbidden, as they are in Jenkins' artifact viewer.
-std::string plain_summary(const Digest& digest, std::optional<size_t> only_column) {
+std::string plain_summary(const Summary& summary, std::optional<size_t> only_column) {
   std::string text;
-  for (const std::string& gap : digest.gaps) text += gap + "\n";
-  for (size_t at = 0; at < digest.columns.size(); ++at) {
-    const Column& column = digest.columns[at];
+  for (const std::string& gap : summary.gaps) text += gap + "\n";
+  for (size_t at = 0; at < summary.columns.size(); ++at) {
+    const Column& column = summary.columns[at];
     if (only_column.value_or(at) != at) continue;
     text += fmt::format("{}: {}, {} unexpected\n", column.label, count_of(column.tally.total, "test"),
                         column.tally.unexpected);
   }
   size_t shown = 0;
-  for (const ReportedTest& test : digest.tests) {
+  for (const ReportedTest& test : summary.tests) {
     if (test.result->expected || only_column.value_or(test.column) != test.column) continue;
     if (++shown > max_plain_tests) return text + "\njunit.xml lists the rest.\n";
     text += fmt::format("\n{} {} {}\n  {}\n", name_of(test.result->verdict), title_of(*test.result),
@@ -47,10 +47,10 @@ std::string plain_summary(const Digest& digest, std::optional<size_t> only_colum
 
 }  // namespace
 
-std::vector<std::string> page_names(const Digest& digest) {
+std::vector<std::string> page_names(const Summary& summary) {
   static const RE2 unsafe("[^a-z0-9._-]+");
   std::vector<std::string> names;
-  for (const Column& column : digest.columns) {
+  for (const Column& column : summary.columns) {
     std::string stem = printable(to_lower(column.label).substr(0, max_stem_size));
     RE2::GlobalReplace(&stem, unsafe, "-");
     std::string name = fmt::format("toolchain-{}.html", stem);
@@ -65,21 +65,21 @@ bool is_page(std::string_view name) {
          (name.starts_with("toolchain-") && name.ends_with(".html"));
 }
 
-void write_pages(const Digest& digest, const fs::path& folder) {
+void write_pages(const Summary& summary, const fs::path& folder) {
   write_file(folder / script_file, bundle(".js"));
   write_file(folder / "assay-report.css", bundle(".css"));
   const std::string shell = bundle("page.html");
-  const std::string verdict = headline(digest);
+  const std::string verdict = headline(summary);
   const auto write_page = [&](std::string_view name, std::string_view title, std::optional<size_t> column) {
     write_file(folder / name,
                fmt::format(fmt::runtime(shell), fmt::arg("page", name),
                            fmt::arg("title", escape_markup(title)), fmt::arg("headline", verdict),
-                           fmt::arg("summary", escape_markup(plain_summary(digest, column)))));
+                           fmt::arg("summary", escape_markup(plain_summary(summary, column)))));
   };
   write_page(overview_page, verdict, std::nullopt);
-  if (digest.baseline) write_page(changes_page, "Changes", std::nullopt);
-  const std::vector<std::string> names = page_names(digest);
-  for (size_t at = 0; at < names.size(); ++at) write_page(names[at], digest.columns[at].label, at);
+  if (summary.baseline) write_page(changes_page, "Changes", std::nullopt);
+  const std::vector<std::string> names = page_names(summary);
+  for (size_t at = 0; at < names.size(); ++at) write_page(names[at], summary.columns[at].label, at);
 }
 
 }  // namespace assay

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "reports/digest.hpp"
+#include "reports/summary.hpp"
 
 // The pages are shells that the script fills from the files of page_data.hpp.
 namespace assay {
@@ -14,12 +14,12 @@ constexpr std::string_view script_file = "assay-report.js";
 constexpr std::string_view data_folder = "assay-data";
 
 /// The file of each column's page: distinct, and safe whatever the toolchains are called.
-std::vector<std::string> page_names(const Digest& digest);
+std::vector<std::string> page_names(const Summary& summary);
 
 /// Whether some report could have a page of that name.
 bool is_page(std::string_view name);
 
 /// Writes the pages, the script and the style sheet.
-void write_pages(const Digest& digest, const fs::path& folder);
+void write_pages(const Summary& summary, const fs::path& folder);
 
 }  // namespace assay

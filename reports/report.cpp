@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "harness/base/error.hpp"
-#include "reports/digest.hpp"
 #include "reports/junit.hpp"
 #include "reports/markdown.hpp"
 #include "reports/page_data.hpp"
 #include "reports/pages.hpp"
+#include "reports/summary.hpp"
 
 namespace assay {
 namespace {
@@ -40,15 +40,15 @@ void move_in(const fs::path& draft, const fs::path& folder) {
 
 fs::path write_report(std::span<const StoredRun> runs, const StoredRun* baseline, const fs::path& folder) {
   refuse_other_site(folder);
-  const Digest digest = digest_runs(runs, baseline);
+  const Summary summary = summarise_runs(runs, baseline);
   const Descriptor lock = lock_file(folder / ".lock", true);
   const fs::path draft = folder / ".draft";
   fs::remove_all(draft);
   try {
-    write_pages(digest, draft);
-    write_page_data(digest, draft / data_folder);
-    write_file(draft / "junit.xml", junit_xml(digest));
-    write_file(draft / "summary.md", markdown_summary(digest));
+    write_pages(summary, draft);
+    write_page_data(summary, draft / data_folder);
+    write_file(draft / "junit.xml", junit_xml(summary));
+    write_file(draft / "summary.md", markdown_summary(summary));
   } catch (...) {
     std::error_code ignored;
     fs::remove_all(draft, ignored);

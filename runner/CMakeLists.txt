@@ -1,11 +1,11 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-add_library(assay_runner STATIC ${sources})
-target_link_libraries(assay_runner PUBLIC assay_hunt assay_reports)
+file(GLOB sources CONFIGURE_DEPENDS print/*.cpp commands/*.cpp)
+add_library(assay_runner STATIC ${sources} cli/defaults.cpp)
+target_link_libraries(assay_runner PUBLIC assay_fuzz assay_reports)
 target_precompile_headers(assay_runner REUSE_FROM assay_base)
 compile_as_one(assay_runner)
 
 file(GLOB command_line CONFIGURE_DEPENDS cli/*.cpp)
+list(FILTER command_line EXCLUDE REGEX "/defaults\\.cpp$")
 add_executable(assay main.cpp ${command_line})
 target_link_libraries(assay PRIVATE assay_runner)
 # CLI11 is slow to compile, and runs for a millisecond.

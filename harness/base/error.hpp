@@ -10,14 +10,14 @@ namespace assay {
 /// A test's failure is data, never one of these.
 class Error : public std::runtime_error {
  public:
-  /// `cause` says what is wrong and `mend` what to do about it.
-  explicit Error(const std::string& cause, std::string mend = "")
-      : std::runtime_error(cause), mend_(std::move(mend)) {}
+  /// `cause` says what is wrong and `hint` what to do about it.
+  explicit Error(const std::string& cause, std::string hint = "")
+      : std::runtime_error(cause), hint_(std::move(hint)) {}
 
-  const std::string& mend() const { return mend_; }
+  const std::string& hint() const { return hint_; }
 
  private:
-  std::string mend_;
+  std::string hint_;
 };
 
 }  // namespace assay

@@ -14,7 +14,7 @@
 #include "harness/base/error.hpp"
 #include "harness/base/interrupt.hpp"
 #include "harness/base/text.hpp"
-#include "harness/base/warden.hpp"
+#include "harness/base/watchdog.hpp"
 
 namespace assay {
 namespace {
@@ -38,7 +38,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
 }
 
 std::vector<std::string> environment_for(const Command& command) {
-  std::vector<std::string> entries{warden_mark()};
+  std::vector<std::string> entries{watchdog_mark()};
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
     if (!command.environment.contains(text.substr(0, text.find('=')))) entries.push_back(text);
@@ -83,7 +83,7 @@ std::string Capture::take() {
 pid_t spawn(const Command& command, const Descriptor& output, const Descriptor& extra) {
   const auto program = find_program(command.words.at(0));
   if (!program)
-    throw Error(fmt::format("cannot find the program {}", command.words[0]), "Install it, or mend PATH.");
+    throw Error(fmt::format("cannot find the program {}", command.words[0]), "Install it, or fix PATH.");
   // Other threads may hold the allocator's lock at the fork, so the child must not allocate.
   std::vector<std::string> words = command.words;
   std::vector<std::string> environment = environment_for(command);
@@ -181,7 +181,7 @@ std::string environment_value(const char* name) {
 
 StrayCatcher::StrayCatcher() {
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-  post_warden();
+  post_watchdog();
 }
 
 StrayCatcher::~StrayCatcher() {

@@ -48,10 +48,10 @@ void print_warning(std::string_view text) {
   print_line(text, Style::plain, stderr);
 }
 
-void print_error(std::string_view cause, std::string_view mend) {
+void print_error(std::string_view cause, std::string_view hint) {
   print("assay: error: ", Style::red, stderr);
   print_line(cause, Style::plain, stderr);
-  if (!mend.empty()) print_line(indent(mend, "  "), Style::plain, stderr);
+  if (!hint.empty()) print_line(indent(hint, "  "), Style::plain, stderr);
 }
 
 void redraw_line(std::string_view text) {

@@ -19,7 +19,7 @@ void print_line(std::string_view text = "", Style style = Style::plain, std::FIL
 
 /// To stderr, as "assay: warning: ..." and "assay: error: ...".
 void print_warning(std::string_view text);
-void print_error(std::string_view cause, std::string_view mend);
+void print_error(std::string_view cause, std::string_view hint);
 
 /// Replaces the line that the cursor is on; "" erases it. For terminals only.
 void redraw_line(std::string_view text);

@@ -137,12 +137,12 @@ class BodyReader {
     if (condition.empty()) return "true";
     if (!condition[0].is(counter) || !token_at(condition, 1).is_any({"<", "<=", "!=", ">", ">="}) ||
         has(condition, {"&&", "||"})) {
-      return spell(condition);
+      return to_source(condition);
     }
     const Tokens end = condition.subspan(2);
     const bool start_decides = !start.empty() && (condition[1].is_any({">", ">="}) ||
                                                   variables_.evaluate(end) != variables_.evaluate(condition));
-    return start_decides ? spell(start) + " .. " + spell(end) : spell(end);
+    return start_decides ? to_source(start) + " .. " + to_source(end) : to_source(end);
   }
 
   /// Returns the variable that it declares or assigns first, if any.

@@ -145,7 +145,7 @@ std::vector<Tokens> split_outer(Tokens tokens, std::string_view separator) {
   return pieces;
 }
 
-std::string spell(Tokens tokens) {
+std::string to_source(Tokens tokens) {
   std::string text;
   std::set<size_t> dropped;
   bool space = false;

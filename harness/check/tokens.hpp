@@ -48,6 +48,6 @@ size_t find_assignment(Tokens tokens);
 std::vector<Tokens> split_outer(Tokens tokens, std::string_view separator);
 
 /// An expression on one line, without casts and integer suffixes.
-std::string spell(Tokens tokens);
+std::string to_source(Tokens tokens);
 
 }  // namespace assay

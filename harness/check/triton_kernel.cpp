@@ -88,7 +88,7 @@ class KernelReader {
     }
     if (keyword.is("while")) {
       block.loop = loops_.size();
-      loops_.push_back({.line = keyword.line, .expression = spell(header), .bound = block.control});
+      loops_.push_back({.line = keyword.line, .expression = to_source(header), .bound = block.control});
     }
     variables_.open_scope(block.control);
     blocks_.push_back(block);
@@ -107,8 +107,8 @@ class KernelReader {
       if (!limits.empty()) end = limits[limits.size() > 1 ? 1 : 0];
     }
     const Bound bound = join(variables_.evaluate(start), variables_.evaluate(end));
-    const std::string from = start.empty() || spell(start) == "0" ? "" : spell(start) + " .. ";
-    loops_.push_back({.line = keyword.line, .expression = from + spell(end), .bound = bound});
+    const std::string from = start.empty() || to_source(start) == "0" ? "" : to_source(start) + " .. ";
+    loops_.push_back({.line = keyword.line, .expression = from + to_source(end), .bound = bound});
     for (const Token& name : header.first(in)) {
       if (name.is_name()) variables_.assign(name.text, bound);
     }
@@ -136,7 +136,7 @@ class KernelReader {
         passed != passed_extents_.end() && blocks_.empty()) {
       loops_[passed->second].expression.clear();
     }
-    loops_.push_back({.line = name.line, .expression = spell(statement), .bound = bound});
+    loops_.push_back({.line = name.line, .expression = to_source(statement), .bound = bound});
   }
 
   void close_block() {

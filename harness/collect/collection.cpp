@@ -43,7 +43,7 @@ class Listing {
  public:
   Listing(const fs::path& file, const CollectOptions& options)
       : path_(options.cache / "listings" /
-              hash_of({file.string(), options.device, Host::program().string(),
+              hash_of({file.string(), options.device, ForkServer::program().string(),
                        is_named(file, options) ? "named" : ""})) {}
 
   /// Null if there is none, or if it is stale.
@@ -62,21 +62,21 @@ class Listing {
  private:
   static std::string stamp(const Json& found) {
     auto files = found.value("depends", std::vector<std::string>());
-    files.push_back(Host::program());
+    files.push_back(ForkServer::program());
     return stamp_of(files);
   }
 
   fs::path path_;
 };
 
-void import_shared_modules(Host& host, const CollectOptions& options) {
-  host.import_pytorch(options.device, options.cache);
+void import_shared_modules(ForkServer& server, const CollectOptions& options) {
+  server.import_pytorch(options.device, options.cache);
   // A run needs it anyway, and else each file that names a lowering or defines an operator would import it.
-  if (!options.trust_listings && options.device == "cpu") host.call("assay.startup:import_compiler", {});
+  if (!options.trust_listings && options.device == "cpu") server.call("assay.startup:import_compiler", {});
 }
 
-Json import_file(Host& host, const fs::path& file, const CollectOptions& options) {
-  const auto worker = host.fork();
+Json import_file(ForkServer& server, const fs::path& file, const CollectOptions& options) {
+  const auto worker = server.fork();
   const Json arguments{{"file", file}, {"device", options.device}, {"named", is_named(file, options)}};
   auto reply =
       worker->call("assay.loading:collect", arguments, std::max(options.timeout, least_time_to_load));
@@ -91,7 +91,7 @@ void add_tests(const fs::path& file, const Json& found, std::vector<Test>& tests
     tests.push_back({.case_name = test["case"], .dtype = test["dtype"], .file = file, .line = test["line"]});
     tests.back().raises = test.value("raises", false);
     for (const Json& kind : test.value("marked_xfail", Json::array())) {
-      tests.back().marked_xfail.insert(parse_kind(kind.get<std::string>()).value());
+      tests.back().marked_xfail.insert(parse_name<Kind>(kind.get<std::string>()).value());
     }
   }
   if (found.contains("tests")) return;
@@ -128,18 +128,19 @@ std::vector<fs::path> case_files(std::span<const fs::path> paths) {
   return files;
 }
 
-std::vector<Test> collect_tests(Host& host, std::span<const fs::path> files, const CollectOptions& options) {
+std::vector<Test> collect_tests(ForkServer& server, std::span<const fs::path> files,
+                                const CollectOptions& options) {
   std::vector<Json> found(files.size());
   std::vector<size_t> unknown;
   for (size_t at = 0; at < files.size(); ++at) {
     if (options.trust_listings) found[at] = Listing(files[at], options).read();
     if (found[at].is_null()) unknown.push_back(at);
   }
-  if (!unknown.empty()) import_shared_modules(host, options);
+  if (!unknown.empty()) import_shared_modules(server, options);
   for_each_number(unknown.size(), options.jobs, [&](size_t number) {
     const size_t at = unknown[number];
-    found[at] = import_file(host, files[at], options);
-    // What made a file fail or skip may be mended without a change to any file that it imports.
+    found[at] = import_file(server, files[at], options);
+    // What made a file fail or skip may be fixed without a change to any file that it imports.
     if (found[at].contains("tests")) Listing(files[at], options).write(found[at]);
   });
   std::vector<Test> tests;

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "harness/collect/host.hpp"
 #include "harness/collect/test.hpp"
+#include "harness/process/fork_server.hpp"
 
 namespace assay {
 
@@ -27,6 +27,7 @@ struct CollectOptions {
 };
 
 /// Imports each file in a worker of its own, and returns its tests.
-std::vector<Test> collect_tests(Host& host, std::span<const fs::path> files, const CollectOptions& options);
+std::vector<Test> collect_tests(ForkServer& server, std::span<const fs::path> files,
+                                const CollectOptions& options);
 
 }  // namespace assay

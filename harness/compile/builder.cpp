@@ -55,7 +55,7 @@ std::vector<Built> Builder::build(const Toolchain& toolchain, std::span<const Ke
   std::map<std::string, std::pair<Recipe, std::vector<Job*>>> batches;
   for (size_t at = 0; at < kernels.size(); ++at) {
     const Kernel& kernel = kernels[at];
-    KernelParts parts = split_kernel(spelled_for(toolchain.family, kernel.source));
+    KernelParts parts = split_kernel(source_for(toolchain.family, kernel.source));
     const Recipe recipe(toolchain, kernel.flags, parts.includes);
     if (kernel.only_headers) {
       results[at] =

@@ -41,7 +41,7 @@ void run_step(const Toolchain& toolchain, Command command, const fs::path& folde
   if (compiler.succeeded()) return;
   throw Error(fmt::format("{} ({}) cannot build the driver that runs its kernels\n{}", toolchain.name,
                           toolchain.compiler.string(), indent(compiler.output.substr(0, 2000), "    ")),
-              "Install what is missing, or mend the preset's flags.");
+              "Install what is missing, or fix the preset's flags.");
 }
 
 }  // namespace
@@ -50,7 +50,7 @@ Driver build_driver(const Recipe& recipe, const std::string& fingerprint, const 
                     const fs::path& scratch) {
   const Toolchain& toolchain = recipe.toolchain();
   const bool windows = toolchain.system == "windows";
-  const fs::path source = project_folder() / "harness/driver/main.cpp";
+  const fs::path source = project_folder() / "harness/kernel_runner/main.cpp";
   const fs::path stand_in_source = stand_ins_folder() / "libtorch.cc";
   const std::string program = windows ? "driver.exe" : "driver";
   const std::string stand_in = windows ? "assay_torch.dll" : "libassay_torch.so";

@@ -15,7 +15,7 @@ struct Driver {
   std::vector<std::string> libraries;  ///< flags that link a kernel with it
 };
 
-/// The one in the cache, built from harness/driver if it is missing or stale. `fingerprint` is that of
+/// The one in the cache, built from harness/kernel_runner if it is missing or stale. `fingerprint` is that of
 /// the recipe's headers. Throws an Error if the toolchain cannot build it. Safe between runs.
 Driver build_driver(const Recipe& recipe, const std::string& fingerprint, const fs::path& cache,
                     const fs::path& scratch);

@@ -137,6 +137,6 @@ std::string complaint_of(const Completed& compiler) {
   return compiler.output.empty() ? "the compiler " + describe_status(compiler.status) : compiler.output;
 }
 
-fs::path stand_ins_folder() { return project_folder() / "harness/driver/stand_ins"; }
+fs::path stand_ins_folder() { return project_folder() / "harness/kernel_runner/stand_ins"; }
 
 }  // namespace assay

@@ -41,7 +41,7 @@ KernelParts split_kernel(std::string_view source) {
   return parts;
 }
 
-std::string spelled_for(std::string_view family, std::string source) {
+std::string source_for(std::string_view family, std::string source) {
   if (family != "clang") return source;
   return replace_all(replace_all(std::move(source), "#pragma GCC ivdep", ""), "#pragma GCC unroll",
                      "#pragma unroll");

@@ -20,7 +20,7 @@ KernelParts split_kernel(std::string_view source);
 
 /// Inductor spells two loop pragmas by the family of the compiler. This gives source that was emitted
 /// for gcc the spelling of `family`, line for line, so that both can share one run of the code generator.
-std::string spelled_for(std::string_view family, std::string source);
+std::string source_for(std::string_view family, std::string source);
 
 struct UnitMember {
   std::string symbol;

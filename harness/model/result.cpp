@@ -11,7 +11,7 @@ std::string name_of(Bound bound) {
 std::string title_of(const Result& result) {
   const Configuration& under = result.configuration;
   return fmt::format("{} [{} {} {}{}]", result.case_name, under.dtype, under.device, under.toolchain,
-                     under.wrapper == "python" ? "" : " " + under.wrapper);
+                     under.wrapper == Wrapper::python ? "" : " " + name_of(under.wrapper));
 }
 
 }  // namespace assay

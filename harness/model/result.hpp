@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "harness/model/outcome.hpp"
+#include "harness/model/vocabulary.hpp"
 
 namespace assay {
 
@@ -18,7 +19,7 @@ struct Configuration {
   std::string compiler_version;        ///< "12.2"
   std::string isa;                     ///< one of `vector_isas`; empty on a GPU
   std::vector<std::string> platforms;  ///< some of `platforms`
-  std::string wrapper = "python";
+  Wrapper wrapper = Wrapper::python;
   std::string torch;  ///< "2.14.1", "2.11.0+cu130"
 
   bool operator==(const Configuration&) const = default;
@@ -72,8 +73,20 @@ struct Finding {
   std::string file;     ///< the emitted file, in the test's folder, that `line` points into
   int line = 0;
   std::optional<Mismatch> mismatch;
+  std::optional<Aspect> aspect;  ///< of a mismatch; runs of format 1 may lack it
+  std::string subject;           ///< the value that a mismatch concerns: "output 0", "gradient of input 1"
+  std::string error;             ///< the type of the exception, if one was raised
+  std::string signal;            ///< "SIGSEGV", if one ended the process
 
   bool operator==(const Finding&) const = default;
+};
+
+/// Something that was not compared with eager.
+struct Unchecked {
+  std::string what;
+  std::string why;
+
+  bool operator==(const Unchecked&) const = default;
 };
 
 /// The line of a table that decided a verdict.
@@ -119,6 +132,7 @@ struct Result {
   std::vector<std::string> sizes;  ///< the calls that were compared with eager
   std::vector<std::string> notes;
   std::vector<Finding> findings;
+  std::vector<Unchecked> unchecked;
   std::vector<Loop> loops;
   std::optional<bool> upstream_check;  ///< whether PyTorch's own check takes the code for dynamic
   Seconds seconds;

@@ -11,13 +11,11 @@
 
 namespace assay {
 
-void to_json(Json& json, Kind kind) { json = name_of(kind); }
-
 void from_json(const Json& json, Kind& kind) {
-  const auto parsed = parse_kind(json.get<std::string>());
+  const auto parsed = parse_name<Kind>(json.get<std::string>());
   if (!parsed) {
     throw Error(fmt::format("{} is not a failure kind", to_text(json)),
-                fmt::format("The kinds are {}.", fmt::join(kind_names(), ", ")));
+                fmt::format("The kinds are {}.", fmt::join(spellings(Kind()), ", ")));
   }
   kind = *parsed;
 }
@@ -71,6 +69,15 @@ void fields(Is<Finding> auto& finding, auto field) {
   field("file", finding.file);
   field("line", finding.line);
   field("mismatch", finding.mismatch);
+  field("aspect", finding.aspect);
+  field("subject", finding.subject);
+  field("error", finding.error);
+  field("signal", finding.signal);
+}
+
+void fields(Is<Unchecked> auto& unchecked, auto field) {
+  field("what", unchecked.what);
+  field("why", unchecked.why);
 }
 
 void fields(Is<EntryCitation> auto& entry, auto field) {
@@ -108,6 +115,7 @@ void fields(Is<Result> auto& result, auto field) {
   field("sizes", result.sizes);
   field("notes", result.notes);
   field("findings", result.findings);
+  field("unchecked", result.unchecked);
   field("upstream_check", result.upstream_check);
   field("seconds", result.seconds);
   field("folder", result.folder);
@@ -150,8 +158,9 @@ void fields(Is<RunInfo> auto& info, auto field) {
 }
 
 template <typename Value>
-concept Record = Is<Value, Loop> || Is<Value, Difference> || Is<Value, Mismatch> || Is<Value, Finding> ||
-                 Is<Value, EntryCitation> || Is<Value, Seconds> || Is<Value, ToolchainInfo>;
+concept Record =
+    Is<Value, Loop> || Is<Value, Difference> || Is<Value, Mismatch> || Is<Value, Finding> ||
+    Is<Value, Unchecked> || Is<Value, EntryCitation> || Is<Value, Seconds> || Is<Value, ToolchainInfo>;
 
 template <typename Value>
 concept Optional = requires(Value& value) { value.has_value(); };
@@ -236,6 +245,9 @@ void infer_from_toolchain(Configuration& configuration) {
 void to_json(Json& json, const Finding& finding) { write_fields(json, finding); }
 void from_json(const Json& json, Finding& finding) { read_fields(json, finding); }
 
+void to_json(Json& json, const Unchecked& unchecked) { write_fields(json, unchecked); }
+void from_json(const Json& json, Unchecked& unchecked) { read_fields(json, unchecked); }
+
 void to_json(Json& json, const Result& result) {
   json["case"] = result.case_name;
   json["dtype"] = result.configuration.dtype;
@@ -259,10 +271,10 @@ void from_json(const Json& json, Result& result) {
   }
   if (configuration.compiler.empty()) infer_from_toolchain(configuration);
   required(json, "failures").get_to(result.failures);
-  const auto verdict = parse_verdict(required(json, "verdict").get<std::string>());
+  const auto verdict = parse_name<Verdict>(required(json, "verdict").get<std::string>());
   if (!verdict) {
     throw Error(fmt::format("{} is not a verdict", to_text(json["verdict"])),
-                fmt::format("The verdicts are {}.", fmt::join(verdict_names(), ", ")));
+                fmt::format("The verdicts are {}.", fmt::join(spellings(Verdict()), ", ")));
   }
   result.verdict = *verdict;
   if (!json.contains("expected")) result.expected = result.verdict <= Verdict::xfail;

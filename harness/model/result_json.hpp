@@ -8,8 +8,13 @@
 // not know, and throw an Error or a Json::exception for a field that is wrong.
 namespace assay {
 
+void from_json(const Json& json, Kind& kind);
+
 void to_json(Json& json, const Finding& finding);
 void from_json(const Json& json, Finding& finding);
+
+void to_json(Json& json, const Unchecked& unchecked);
+void from_json(const Json& json, Unchecked& unchecked);
 
 /// Only case, dtype, device, toolchain, failures and verdict are required. Without `compiler`
 /// and its kin, they are taken from the toolchain's name.

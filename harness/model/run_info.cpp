@@ -6,6 +6,11 @@
 #include <set>
 
 namespace assay {
+
+const Words& spellings(RunState) {
+  static const Words names{"", "running", "interrupted", "stopped", "partial", "complete"};
+  return names;
+}
 namespace {
 
 std::set<std::string> toolchain_names(const RunInfo& info) {

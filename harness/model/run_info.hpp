@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "harness/base/named_enum.hpp"
+
 namespace assay {
 
 /// The version of results.jsonl and run.json that this build writes, and the newest that it reads.
@@ -21,6 +23,16 @@ struct ToolchainInfo {
   bool operator==(const ToolchainInfo&) const = default;
 };
 
+enum class RunState {
+  unknown,  ///< the results came without a run.json
+  running,  ///< also after a kill
+  interrupted,
+  stopped,  ///< by --fail-fast
+  partial,  ///< merged, with parts missing
+  complete,
+};
+const Words& spellings(RunState);
+
 /// run.json. It is written as a run starts and again as it ends.
 struct RunInfo {
   int format = results_format;
@@ -34,9 +46,7 @@ struct RunInfo {
   std::vector<std::string> tables;  ///< absolute paths, the base first
   std::string shard;                ///< "K/N", or empty
   std::string started;              ///< ISO 8601, UTC
-  /// "running" (also after a kill), "interrupted", "stopped" (by --fail-fast), "partial" (merged with
-  /// parts missing) or "complete".
-  std::string state;
+  RunState state = RunState::unknown;
   size_t planned = 0;  ///< the number of results in a complete run
   double wall_seconds = 0;
   double cpu_seconds = 0;

@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t max_results_size = 2048 * mebibyte;
 constexpr size_t max_line_size = 16 * mebibyte;
-constexpr const char* line_mend = "Mend or delete that line, or run the tests again.";
+constexpr const char* line_hint = "Fix or delete that line, or run the tests again.";
 
 /// Why `json` is not a `value`, if it is not.
 std::optional<Error> convert(const Json& json, auto& value) {
@@ -40,7 +40,7 @@ RunInfo load_info(const fs::path& path) {
                 "Upgrade assay.");
   }
   if (const auto error = json.is_discarded() ? Error("this is not JSON") : convert(json, info)) {
-    throw Error(fmt::format("{}: {}", display_path(path), error->what()), "Mend or delete that file.");
+    throw Error(fmt::format("{}: {}", display_path(path), error->what()), "Fix or delete that file.");
   }
   return info;
 }
@@ -80,7 +80,7 @@ void parse_results(std::string_view text, const std::string& file, StoredRun& ru
       run.warnings.push_back(fmt::format("{}:{}: the last line is cut off, and was left out", file, at + 1));
     } else if (error) {
       throw Error(fmt::format("{}:{}: {}", file, at + 1, error->what()),
-                  error->mend().empty() ? line_mend : error->mend());
+                  error->hint().empty() ? line_hint : error->hint());
     } else if (result) {
       Configuration& configuration = result->configuration;
       if (configuration.torch.empty()) configuration.torch = run.info.torch;

@@ -2,12 +2,11 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "harness/base/named_enum.hpp"
 
 // The words that options, tables and results share. A new one is added here alone.
 namespace assay {
-
-using Words = std::vector<std::string>;
 
 inline const Words devices{"cpu", "cuda", "xpu"};
 inline const Words compilers{"gcc", "clang", "msvc", "triton"};
@@ -19,6 +18,10 @@ inline const Words dtypes{
     "int16",       "int32",           "int64",         "float16",    "bfloat16",      "float32",
     "float64",     "complex32",       "complex64",     "complex128", "float8_e4m3fn", "float8_e4m3fnuz",
     "float8_e5m2", "float8_e5m2fnuz", "float8_e8m0fnu"};
+
+/// What calls a graph's kernels: Inductor's Python wrapper, its C++ wrapper, or an AOTInductor library.
+enum class Wrapper { python, cpp, aoti };
+inline const Words& spellings(Wrapper) { return wrappers; }
 
 /// The name that PyTorch's suite and CTest give to a case on a device.
 inline std::string test_name(std::string_view case_name, std::string_view device) {

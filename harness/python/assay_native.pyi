@@ -1,10 +1,10 @@
-"""The host's C++, from harness/host. Addresses are those of contiguous float64 data."""
+"""The host's C++, from harness/process/server. Addresses are those of contiguous float64 data."""
 
 from collections.abc import Callable
 from typing import NoReturn
 
 def serve(handle: Callable[[str], None]) -> NoReturn:
-    """See harness/host/serving.hpp."""
+    """See harness/process/server/serving.hpp."""
 
 def send(message: str) -> None:
     """Sends one line to the assay command."""

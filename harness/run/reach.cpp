@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "harness/run/conclusion.hpp"
+#include "harness/execute/build_result.hpp"
 
 namespace assay {
 namespace {
@@ -34,15 +34,15 @@ std::optional<Kinds> unseen_failures(const Expectations& expectations, const Too
 
 }  // namespace
 
-void conclude_within_reach(const Evidence& evidence, const Toolchain& toolchain, Result& result) {
-  if (evidence.built_by_inductor && !toolchain.is_plain()) {
+void build_result_within_reach(const TestRecord& record, const Toolchain& toolchain, Result& result) {
+  if (record.built_by_inductor && !toolchain.is_plain()) {
     result.skip_reason =
         "Inductor builds and loads this test's code itself, so only a plain compiler can run it";
     return;
   }
-  conclude(evidence, result);
+  build_result(record, result);
   // What fell back to ATen ran in Python, and says nothing of the toolchain.
-  if (result.reached == "ran" && !evidence.ran_kernel && (toolchain.is_foreign() || !toolchain.runs())) {
+  if (result.reached == "ran" && !record.ran_kernel && (toolchain.is_foreign() || !toolchain.runs())) {
     result.reached = result.code.empty() ? "" : "emitted";
   }
 }

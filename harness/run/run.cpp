@@ -4,13 +4,13 @@
 #include <set>
 
 #include "harness/base/interrupt.hpp"
-#include "harness/run/attempts.hpp"
-#include "harness/run/conclusion.hpp"
-#include "harness/run/queue.hpp"
+#include "harness/execute/attempts.hpp"
+#include "harness/execute/build_result.hpp"
+#include "harness/execute/forking_executor.hpp"
+#include "harness/execute/persistent_executor.hpp"
+#include "harness/execute/queue.hpp"
+#include "harness/execute/readiness.hpp"
 #include "harness/run/reach.hpp"
-#include "harness/run/readiness.hpp"
-#include "harness/run/residents.hpp"
-#include "harness/run/round.hpp"
 
 namespace assay {
 namespace {
@@ -18,43 +18,44 @@ namespace {
 // About this much of a test's time goes into codegen. It only steadies the progress bar.
 constexpr double share_of_preparing = 0.5;
 
-class Conductor {
+class Scheduler {
  public:
-  Conductor(const Plan& plan, const Expectations& expectations, Host& host, Output& output, Watcher& watcher)
+  Scheduler(const Plan& plan, const Expectations& expectations, ForkServer& server, Output& output,
+            Watcher& watcher)
       : plan_(plan),
         expectations_(expectations),
-        host_(host),
+        server_(server),
         output_(output),
         watcher_(watcher),
         builder_(plan.builder) {}
 
   RunInfo run() {
-    info_ = make_ready(plan_, host_, builder_, [&](const std::string& text) { watcher_.on_status(text); });
-    const Json startup = host_.call("assay.startup:cpu_seconds", {});
+    info_ = make_ready(plan_, server_, builder_, [&](const std::string& text) { watcher_.on_status(text); });
+    const Json startup = server_.call("assay.startup:cpu_seconds", {});
     info_.import_seconds = startup["import"];
     info_.warm_up_seconds = startup["warm_up"];
     const TemporaryFolder scratch(plan_.builder.cache / "inductor");
-    host_.call("assay.wrappers:choose", {{"name", plan_.wrapper}, {"scratch", scratch.path()}});
+    server_.call("assay.wrappers:choose", {{"name", plan_.wrapper}, {"scratch", scratch.path()}});
     if (plan_.coverage)
-      coverage_ = Coverage::from_json(host_.call("assay.coverage:start", {}), "the host's list");
-    if (plan_.stress) host_.call("assay.stress:enable", {});
+      coverage_ = Coverage::from_json(server_.call("assay.coverage:start", {}), "the host's list");
+    if (plan_.stress) server_.call("assay.stress:enable", {});
     if (plan_.resident)
-      residents_.emplace(plan_, host_)
-          .start(plan_.batch ? std::min<size_t>(plan_.jobs, plan_.tests.size()) : 1);
+      residents_.emplace(plan_, server_)
+          .start(plan_.batched ? std::min<size_t>(plan_.jobs, plan_.tests.size()) : 1);
     begin();
     deal(plan_attempts());
     try {
-      if (!stopped_) queue_.drain(plan_.jobs, [&](const Round& round) { perform(round); });
-      info_.state = "complete";
+      if (!stopped_) queue_.drain(plan_.jobs, [&](const Batch& batch) { perform(batch); });
+      info_.state = RunState::complete;
     } catch (const Interrupted&) {
-      info_.state = "interrupted";
+      info_.state = RunState::interrupted;
       if (stopped_) first_attempts_.clear();
       for (auto& [key, result] : first_attempts_) {
         result.notes.emplace_back("the run was interrupted before this was confirmed alone");
         publish(key, result);
       }
     }
-    if (stopped_) info_.state = published_ == to_publish_ ? "complete" : "stopped";
+    if (stopped_) info_.state = published_ == to_publish_ ? RunState::complete : RunState::stopped;
     if (plan_.coverage) output_.write_coverage(coverage_);
     return info_;
   }
@@ -78,14 +79,15 @@ class Conductor {
     watcher_.on_resume(plan_.resumed->results);
   }
 
-  /// Urgent tests do not wait for the codegen of a whole round of others.
+  /// Urgent tests do not wait for the codegen of a whole batch of others.
   void deal(std::vector<Attempt> attempts) {
     const auto rest = std::ranges::stable_partition(
         attempts, [&](const Attempt& attempt) { return attempt.test < plan_.tests.data() + plan_.urgent; });
     for (const auto& part :
          {std::vector(attempts.begin(), rest.begin()), std::vector(rest.begin(), rest.end())}) {
-      for (Round& round : residents_ ? deal_to_residents(part) : deal_rounds(part, plan_.jobs, plan_.batch)) {
-        queue_.push_back(std::move(round));
+      for (Batch& batch :
+           residents_ ? deal_to_residents(part) : deal_batches(part, plan_.jobs, plan_.batched)) {
+        queue_.push_back(std::move(batch));
       }
     }
   }
@@ -109,26 +111,26 @@ class Conductor {
   bool settle_without_running(const Test& test, const Toolchain& toolchain) {
     Result result = blank_result(plan_, info_, test, toolchain);
     if (!expectations_.skips(test.case_name, result.configuration)) {
-      Evidence evidence{.skip_reason = test.skip_reason.empty() ? toolchain.skip_reason : test.skip_reason};
-      if (!test.load_failure && evidence.skip_reason.empty()) return false;
-      if (test.load_failure) evidence.add(*test.load_failure);
-      conclude(evidence, result);
-      output_.write_artifacts(evidence, toolchain, result);
+      TestRecord record{.skip_reason = test.skip_reason.empty() ? toolchain.skip_reason : test.skip_reason};
+      if (!test.load_failure && record.skip_reason.empty()) return false;
+      if (test.load_failure) record.add(*test.load_failure);
+      build_result(record, result);
+      output_.write_artifacts(record, toolchain, result);
     }
     expectations_.judge(result);
     publish({&test, &toolchain}, result);
     return true;
   }
 
-  void perform(const Round& round) {
-    const RoundContext context{plan_,
-                               host_,
+  void perform(const Batch& batch) {
+    const BatchContext context{plan_,
+                               server_,
                                builder_,
                                queue_,
                                [&](const Attempt& attempt) { note_prepared(attempt); },
                                [&](const Attempt& attempt, const Toolchain& toolchain,
-                                   const Evidence& evidence) { finish(attempt, toolchain, evidence); }};
-    residents_ ? residents_->perform(round, context) : perform_round(round, context);
+                                   const TestRecord& record) { finish(attempt, toolchain, record); }};
+    residents_ ? residents_->perform(batch, context) : run_batch(batch, context);
   }
 
   void note_prepared(const Attempt& attempt) {
@@ -137,13 +139,13 @@ class Conductor {
     show_progress();
   }
 
-  void finish(const Attempt& attempt, const Toolchain& toolchain, const Evidence& evidence) {
+  void finish(const Attempt& attempt, const Toolchain& toolchain, const TestRecord& record) {
     Result result = blank_result(plan_, info_, *attempt.test, toolchain);
-    conclude_within_reach(evidence, toolchain, result);
+    build_result_within_reach(record, toolchain, result);
     std::unique_lock lock(mutex_);
     if (stopped_) return;
-    output_.write_artifacts(evidence, plan_.resident ? plan_.host_compiler : toolchain, result);
-    for (const auto& [group, name] : evidence.exercised) coverage_.credit(group, name, result.case_name);
+    output_.write_artifacts(record, plan_.resident ? plan_.host_compiler : toolchain, result);
+    for (const auto& [group, name] : record.exercised) coverage_.credit(group, name, result.case_name);
     const Key key{attempt.test, &toolchain};
     const auto first = first_attempts_.extract(key);
     if (first) result = combine_attempts(std::move(first.mapped()), std::move(result));
@@ -153,11 +155,11 @@ class Conductor {
     // How a kernel was compiled has no bearing on whether it is dynamic.
     const bool only_static = !result.failures.empty() && !result.entry &&
                              std::ranges::all_of(result.failures, is_about_dynamic_code);
-    Round rerun{{{attempt.test, attempt.emitter, {&toolchain}}},
-                only_static && plan_.batch ? Batching::together : Batching::alone};
+    Batch rerun{{{attempt.test, attempt.emitter, {&toolchain}}},
+                only_static && plan_.batched ? Batching::together : Batching::alone};
     first_attempts_.emplace(key, std::move(result));
     if (!plan_.fail_fast) return queue_.push_front(std::move(rerun));
-    // The rest of this round is not waited for.
+    // The rest of this batch is not waited for.
     lock.unlock();
     perform(rerun);
   }
@@ -182,12 +184,12 @@ class Conductor {
 
   const Plan& plan_;
   const Expectations& expectations_;
-  Host& host_;
+  ForkServer& server_;
   Output& output_;
   Watcher& watcher_;
   Builder builder_;
   std::optional<Residents> residents_;
-  RoundQueue queue_;
+  BatchQueue queue_;
   RunInfo info_;
   std::set<std::tuple<std::string, std::string, std::string>> kept_;  ///< case, dtype and toolchain
   size_t to_publish_ = 0;
@@ -202,9 +204,9 @@ class Conductor {
 
 }  // namespace
 
-RunInfo run_tests(const Plan& plan, const Expectations& expectations, Host& host, Output& output,
+RunInfo run_tests(const Plan& plan, const Expectations& expectations, ForkServer& server, Output& output,
                   Watcher& watcher) {
-  return Conductor(plan, expectations, host, output, watcher).run();
+  return Scheduler(plan, expectations, server, output, watcher).run();
 }
 
 }  // namespace assay

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "harness/collect/host.hpp"
+#include "harness/execute/plan.hpp"
 #include "harness/model/stored_run.hpp"
-#include "harness/run/output.hpp"
-#include "harness/run/plan.hpp"
+#include "harness/process/fork_server.hpp"
+#include "harness/store/output.hpp"
 #include "harness/table/expectations.hpp"
 
 namespace assay {
@@ -23,8 +23,8 @@ class Watcher {
 
 /// Runs and judges every test on every toolchain, and writes each result as it comes. An unexpected
 /// result is rerun alone first. An interrupt ends the run with the state "interrupted".
-/// `Plan::fail_fast` ends it with "stopped", by an interrupt, so the host is of no more use then.
-RunInfo run_tests(const Plan& plan, const Expectations& expectations, Host& host, Output& output,
+/// `Plan::fail_fast` ends it with "stopped", by an interrupt, so the fork server is of no more use then.
+RunInfo run_tests(const Plan& plan, const Expectations& expectations, ForkServer& server, Output& output,
                   Watcher& watcher);
 
 }  // namespace assay

@@ -126,7 +126,7 @@ Condition separate(Condition condition, const Points& group, const Points& outsi
         category,
         axis.bit != 0
             ? with_platform(condition.tags(category), platform_name(axis.bit), in.contains(axis.bit))
-            : spell(category, condition.values(category) & admitted(axis, in, out, unseen)));
+            : to_source(category, condition.values(category) & admitted(axis, in, out, unseen)));
   }
   return condition;
 }
@@ -176,7 +176,7 @@ std::vector<Condition> cover(const Condition& base, std::span<const Point> insid
   for (const auto& [condition, on] : found) {
     const bool as_it_was = on == base.values(Category::device);
     conditions.push_back(as_it_was ? condition
-                                   : condition.with(Category::device, spell(Category::device, on)));
+                                   : condition.with(Category::device, to_source(Category::device, on)));
   }
   return conditions;
 }

@@ -9,7 +9,7 @@
 #include <tuple>
 
 #include "harness/base/text.hpp"
-#include "harness/table/claim.hpp"
+#include "harness/table/expectation.hpp"
 
 namespace assay {
 namespace {
@@ -84,7 +84,7 @@ RunDiff diff_runs(std::span<const Result> before, std::span<const Result> after)
   using Key = std::array<std::string_view, 4>;
   const auto key_of = [](const Result& result) {
     const Configuration& under = result.configuration;
-    return Key{result.case_name, under.dtype, under.device, under.wrapper};
+    return Key{result.case_name, under.dtype, under.device, name_of(under.wrapper)};
   };
   std::map<Key, Sides> tests;
   for (const Result& result : before) tests[key_of(result)].before.push_back(&result);

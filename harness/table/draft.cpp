@@ -61,7 +61,7 @@ std::string tidy(std::string_view message) {
 
 std::string draft_reason(const Result& result) {
   const auto attempts = attempts_of(result);
-  const Kinds kinds = Claim::of(attempts).kinds();
+  const Kinds kinds = Expectation::of(attempts).kinds();
   if (kinds.empty()) return "passes here";
   // The last kind in the pipeline is the gravest.
   const Kind kind = *kinds.rbegin();
@@ -72,13 +72,13 @@ std::string draft_reason(const Result& result) {
 }
 
 std::string line_expecting(const Result& result) {
-  const Claim claim = Claim::of(attempts_of(result));
-  if (!result.skip_reason.empty() || claim.kinds().contains(Kind::case_error)) return "";
-  std::string line = spell_name(result.case_name);
+  const Expectation expectation = Expectation::of(attempts_of(result));
+  if (!result.skip_reason.empty() || expectation.kinds().contains(Kind::case_error)) return "";
+  std::string line = name_to_source(result.case_name);
   for (const std::string& word : {result.configuration.device, result.configuration.dtype}) {
     if (parse_tag(word)) line += " " + word;
   }
-  return fmt::format("{}  {}  # {}", line, claim.text(), draft_reason(result));
+  return fmt::format("{}  {}  # {}", line, expectation.text(), draft_reason(result));
 }
 
 }  // namespace assay

@@ -8,7 +8,7 @@
 namespace assay {
 namespace {
 
-/// How the tags, the claim or the comment is set off from what comes before.
+/// How the tags, the expectation or the comment is set off from what comes before.
 struct Gap {
   size_t column = 0;
   std::string blanks;  ///< if not empty, these instead of a column
@@ -20,7 +20,7 @@ const Layout default_layout{{{32}, {56}, {80}}};
 
 /// Narrow gaps align nothing, so a line that is rewritten keeps them as they are.
 Layout layout_of(const Entry& entry, const std::string& line, size_t widest_kept) {
-  const std::array starts{entry.tags_span.from, entry.claim_span.from, entry.comment_span.from};
+  const std::array starts{entry.tags_span.from, entry.expectation_span.from, entry.comment_span.from};
   Layout layout;
   for (size_t at = 0; at < starts.size(); ++at) {
     const size_t from = line.find_last_not_of(" \t", starts[at] - 1) + 1;
@@ -43,8 +43,9 @@ std::string lay_out(std::string line, const Fields& fields, const Layout& layout
 
 std::string lay_out(const Entry& entry, const Layout& layout) {
   return lay_out(
-      entry.name.is_glob ? entry.name.text : spell_name(entry.name.text),
-      {entry.condition.text(), entry.claim.text(), entry.reason.empty() ? "" : "# " + entry.reason}, layout);
+      entry.name.is_glob ? entry.name.text : name_to_source(entry.name.text),
+      {entry.condition.text(), entry.expectation.text(), entry.reason.empty() ? "" : "# " + entry.reason},
+      layout);
 }
 
 const std::string& name_text(const Entry& entry) { return entry.name.text; }
@@ -65,11 +66,12 @@ std::string TableEditor::rewritten(const Entry& source, const Entry& entry) cons
   const auto part = [&](Span span) { return line.substr(span.from, span.to - span.from); };
   const std::string tags = entry.condition.text();
   const bool gains_reason = source.reason.empty() && !entry.reason.empty();
-  return lay_out(line.substr(0, source.name_span.to),
-                 {tags == source.condition.text() ? part(source.tags_span) : tags,
-                  entry.claim == source.claim ? part(source.claim_span) : entry.claim.text(),
-                  gains_reason ? "# " + entry.reason : part(source.comment_span)},
-                 layout_of(source, line, 2));
+  return lay_out(
+      line.substr(0, source.name_span.to),
+      {tags == source.condition.text() ? part(source.tags_span) : tags,
+       entry.expectation == source.expectation ? part(source.expectation_span) : entry.expectation.text(),
+       gains_reason ? "# " + entry.reason : part(source.comment_span)},
+      layout_of(source, line, 2));
 }
 
 void TableEditor::add(const Entry& entry, const Entry* neighbour) {

@@ -17,7 +17,7 @@ class TableEditor {
   bool replace(int line, std::vector<std::string> lines);
   void insert_after(int line, std::string text);
 
-  /// The line of `source` with the tags and claim of `entry`, in the same columns.
+  /// The line of `source` with the tags and expectation of `entry`, in the same columns.
   std::string rewritten(const Entry& source, const Entry& entry) const;
 
   /// Adds an entry after `neighbour` and in its columns. Without one, it goes to its place in a

@@ -30,12 +30,12 @@ bool is_narrower(const Entry& entry, const Entry& other) {
          entry.condition.within(other.condition);
 }
 
-Verdict verdict_of(const Claim& claim, std::span<const Kinds> attempts, bool accepted) {
+Verdict verdict_of(const Expectation& expectation, std::span<const Kinds> attempts, bool accepted) {
   if (disagree(attempts)) return Verdict::flaky;
   if (attempts[0].empty()) return accepted ? Verdict::pass : Verdict::xpass;
   if (accepted) return Verdict::xfail;
-  return claim.action == Action::xfail || claim.action == Action::flaky ? Verdict::wrong_failure
-                                                                        : Verdict::fail;
+  return expectation.action == Action::xfail || expectation.action == Action::flaky ? Verdict::wrong_failure
+                                                                                    : Verdict::fail;
 }
 
 }  // namespace
@@ -102,24 +102,24 @@ Expectations::Expectations(std::vector<Table> tables) {
 
 bool Expectations::skips(const std::string& case_name, const Configuration& configuration) const {
   const Entry* entry = decide(entries_for(case_name), point_of(configuration));
-  return entry != nullptr && entry->claim.action == Action::skip;
+  return entry != nullptr && entry->expectation.action == Action::skip;
 }
 
 void Expectations::judge(Result& result) const {
   const Entry* entry = decide(entries_for(result.case_name), point_of(result.configuration));
   const bool marked = !result.marked_xfail.empty();
-  const Claim unlisted = marked ? Claim{Action::xfail, {result.marked_xfail}} : Claim();
-  const Claim& claim = entry != nullptr ? entry->claim : unlisted;
+  const Expectation unlisted = marked ? Expectation{Action::xfail, {result.marked_xfail}} : Expectation();
+  const Expectation& expectation = entry != nullptr ? entry->expectation : unlisted;
   const auto attempts = attempts_of(result);
-  const bool accepted = claim.accepts(attempts);
-  if (claim.action == Action::skip && accepted) {
+  const bool accepted = expectation.accepts(attempts);
+  if (expectation.action == Action::skip && accepted) {
     result.skip_reason = entry->reason.empty() ? "the table says skip" : entry->reason;
   }
   const bool ran = result.skip_reason.empty();
-  result.verdict = ran ? verdict_of(claim, attempts, accepted) : Verdict::skip;
+  result.verdict = ran ? verdict_of(expectation, attempts, accepted) : Verdict::skip;
   result.expected = accepted || !ran;
   result.entry.reset();
-  if (entry != nullptr && (ran || claim.action == Action::skip)) result.entry = cite(*entry);
+  if (entry != nullptr && (ran || expectation.action == Action::skip)) result.entry = cite(*entry);
   if (entry == nullptr && marked && ran) {
     result.entry = {display_path(result.file), result.line, unlisted.text(),
                     "a decorator marks it as failing"};

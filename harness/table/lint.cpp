@@ -51,7 +51,7 @@ class Linter {
       for (const Entry& entry : table.entries) {
         const bool stays = check_name(entry) && check_tags(entry) && check_rivals(entry);
         if (stays && entry.reason.empty()) {
-          complain(entry, entry.claim_span, "the entry has no reason", "Say why, after a #.");
+          complain(entry, entry.expectation_span, "the entry has no reason", "Say why, after a #.");
         }
       }
     }
@@ -62,11 +62,11 @@ class Linter {
   }
 
  private:
-  void complain(const Entry& entry, Span span, std::string message, std::string mend,
+  void complain(const Entry& entry, Span span, std::string message, std::string hint,
                 bool removable = false) {
     const Table& table = expectations_.tables()[entry.layer];
     complaints_.push_back(
-        {table.problem_at(entry.line, span, std::move(message), std::move(mend)), entry.layer, removable});
+        {table.problem_at(entry.line, span, std::move(message), std::move(hint)), entry.layer, removable});
   }
 
   bool check_name(const Entry& entry) {
@@ -74,7 +74,7 @@ class Linter {
     const std::string guess = nearest(entry.name.text, names_);
     complain(entry, entry.name_span, fmt::format("no case matches '{}'", entry.name.text),
              guess.empty() ? "Delete the entry, or name the file of its case: assay lint PATH."
-                           : fmt::format("Did you mean {}?", spell_name(guess)),
+                           : fmt::format("Did you mean {}?", name_to_source(guess)),
              guess.empty());
     return false;
   }
@@ -96,7 +96,7 @@ class Linter {
     } else {
       return true;
     }
-    complain(entry, entry.tags_span, "the entry can never apply: " + why, "Mend its tags, or delete it.");
+    complain(entry, entry.tags_span, "the entry can never apply: " + why, "Fix its tags, or delete it.");
     return false;
   }
 
@@ -123,27 +123,27 @@ class Linter {
       if (!check_pair(entry, *other, std::ranges::any_of(others, is_settler))) return false;
     }
     const auto is_overridden = [&](const Entry* other) {
-      return other->claim.action != Action::pass && other->condition.overlaps(entry.condition);
+      return other->expectation.action != Action::pass && other->condition.overlaps(entry.condition);
     };
-    if (entry.claim.action != Action::pass || entry.name.is_glob || matched_.at(&entry).marked ||
+    if (entry.expectation.action != Action::pass || entry.name.is_glob || matched_.at(&entry).marked ||
         std::ranges::any_of(others, is_overridden))
       return true;
-    complain(entry, entry.claim_span, "this pass overrides no entry", "Delete it.", true);
+    complain(entry, entry.expectation_span, "this pass overrides no entry", "Delete it.", true);
     return false;
   }
 
   bool check_pair(const Entry& entry, const Entry& earlier, bool settled) {
     const bool inside = entry.condition.within(earlier.condition);
     const bool around = earlier.condition.within(entry.condition);
-    const Span span{entry.name_span.from, entry.claim_span.to};
-    if (entry.claim == earlier.claim && inside && around) {
+    const Span span{entry.name_span.from, entry.expectation_span.to};
+    if (entry.expectation == earlier.expectation && inside && around) {
       complain(entry, span, fmt::format("a duplicate of line {}", earlier.line), "Delete one of the two.",
                entry.reason.empty() || entry.reason == earlier.reason);
       return false;
     }
-    if (entry.claim == earlier.claim || inside != around || settled) return true;
+    if (entry.expectation == earlier.expectation || inside != around || settled) return true;
     complain(entry, span,
-             fmt::format("a conflict with line {}, which says {}", earlier.line, earlier.claim.text()),
+             fmt::format("a conflict with line {}, which says {}", earlier.line, earlier.expectation.text()),
              "Both hold for some configuration, and neither is narrower. Add a tag to one, or delete it.");
     return false;
   }

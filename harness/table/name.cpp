@@ -52,7 +52,7 @@ bool Name::matches(std::string_view case_name) const {
   return is_match(text) || (folds && is_match(to_lower(text)));
 }
 
-std::string spell_name(const std::string& case_name) {
+std::string name_to_source(const std::string& case_name) {
   const bool plain = std::ranges::all_of(case_name, [](unsigned char letter) {
     return std::isalnum(letter) != 0 || contains("_.-[]():/+", std::string(1, static_cast<char>(letter)));
   });

@@ -21,7 +21,7 @@ struct Name {
 };
 
 /// A case's name as a table spells it: in quotes, with JSON's escapes, where it needs them.
-std::string spell_name(const std::string& case_name);
+std::string name_to_source(const std::string& case_name);
 
 /// A name of PyTorch's suite, test_X_dynamic_shapes or test_X_dynamic_shapes_DEVICE, taken apart.
 struct SuiteName {

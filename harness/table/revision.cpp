@@ -12,26 +12,28 @@ namespace assay {
 namespace {
 
 /// The layer that answers for a point: that of the entry that decided it, or else the base.
-size_t home_of(const Demand& demand) { return demand.decider != nullptr ? demand.decider->layer : 0; }
+size_t home_of(const RequiredOutcome& outcome) {
+  return outcome.decider != nullptr ? outcome.decider->layer : 0;
+}
 
 /// What to do with an entry that is right at some points and wrong at others.
 enum class Method { narrow, add_exception };
 
-/// Each step makes lines that hold at no point that demands another claim. Such lines are never
-/// wrong, so the steps come to an end.
+/// Each step makes lines that hold at no point that requires another expectation. Such lines are
+/// never wrong, so the steps come to an end.
 class Reviser {
  public:
   Reviser(const std::string& case_name, std::span<const Entry* const> entries,
-          std::span<const Demand> demands, Method method)
+          std::span<const RequiredOutcome> outcomes, Method method)
       : case_name_(case_name),
         entries_(entries),
-        demands_(demands),
-        may_except_(demands.size(), method == Method::add_exception) {
+        required_(outcomes),
+        may_except_(outcomes.size(), method == Method::add_exception) {
     for (const Entry* entry : entries) lines_.push_back({*entry, entry});
   }
 
   std::vector<Revised> run() {
-    const size_t max_steps = 4 * (demands_.size() + lines_.size());
+    const size_t max_steps = 4 * (required_.size() + lines_.size());
     for (size_t steps = 0; step(); ++steps) {
       if (steps < max_steps) continue;
       throw Error(fmt::format("cannot find entries for {} that fit its results", case_name_),
@@ -43,40 +45,41 @@ class Reviser {
   }
 
  private:
-  /// For each demand, the entry that decides now.
+  /// For each required outcome, the entry that decides now.
   std::vector<const Entry*> deciders() const {
     std::vector<const Entry*> entries, found;
     for (const Revised& line : lines_) entries.push_back(&line.entry);
-    for (const Demand& demand : demands_) found.push_back(decide(entries, demand.point));
+    for (const RequiredOutcome& outcome : required_) found.push_back(decide(entries, outcome.point));
     return found;
   }
 
-  bool all_met() const { return std::ranges::equal(demands_, deciders(), is_met); }
+  bool all_met() const { return std::ranges::equal(required_, deciders(), is_met); }
 
   bool step() {
     const auto now = deciders();
-    std::vector<const Demand*> unmet;
-    for (size_t at = 0; at < demands_.size(); ++at) {
-      const Demand& demand = demands_[at];
-      if (is_met(demand, now[at])) continue;
-      if (now[at] != nullptr && !now[at]->name.is_glob && now[at]->layer >= home_of(demand) &&
+    std::vector<const RequiredOutcome*> unmet;
+    for (size_t at = 0; at < required_.size(); ++at) {
+      const RequiredOutcome& outcome = required_[at];
+      if (is_met(outcome, now[at])) continue;
+      if (now[at] != nullptr && !now[at]->name.is_glob && now[at]->layer >= home_of(outcome) &&
           (!may_except_[at] || decided_by(*now[at], now).empty())) {
         narrow(*now[at], now);
         return true;
       }
-      if (unmet.empty() || (demand.claim == unmet[0]->claim && demand.decider == unmet[0]->decider)) {
-        unmet.push_back(&demand);
+      if (unmet.empty() ||
+          (outcome.expectation == unmet[0]->expectation && outcome.decider == unmet[0]->decider)) {
+        unmet.push_back(&outcome);
       }
     }
-    for (const Demand* demand : unmet) may_except_[demand - demands_.data()] = false;
+    for (const RequiredOutcome* outcome : unmet) may_except_[outcome - required_.data()] = false;
     if (!unmet.empty() && !widen_for(unmet, now)) add_for(unmet, now);
     return !unmet.empty();
   }
 
   std::vector<Point> decided_by(const Entry& entry, const std::vector<const Entry*>& now) const {
     std::vector<Point> points;
-    for (size_t at = 0; at < demands_.size(); ++at) {
-      if (now[at] == &entry && is_met(demands_[at], &entry)) points.push_back(demands_[at].point);
+    for (size_t at = 0; at < required_.size(); ++at) {
+      if (now[at] == &entry && is_met(required_[at], &entry)) points.push_back(required_[at].point);
     }
     return points;
   }
@@ -84,8 +87,9 @@ class Reviser {
   /// The points that an entry must stay clear of. Those of later layers are overridden there.
   std::vector<Point> barred_to(const Entry& entry) const {
     std::vector<Point> points;
-    for (const Demand& demand : demands_) {
-      if (demand.claim != entry.claim && home_of(demand) <= entry.layer) points.push_back(demand.point);
+    for (const RequiredOutcome& outcome : required_) {
+      if (outcome.expectation != entry.expectation && home_of(outcome) <= entry.layer)
+        points.push_back(outcome.point);
     }
     return points;
   }
@@ -104,9 +108,9 @@ class Reviser {
     std::vector<Point> barred = barred_to(entry);
     // On a device where the entry is nowhere wrong, it stays as it is.
     std::set<Value> disturbed;
-    for (size_t at = 0; at < demands_.size(); ++at) {
-      if (now[at] == &entry && !is_met(demands_[at], &entry))
-        disturbed.insert(demands_[at].point[Category::device]);
+    for (size_t at = 0; at < required_.size(); ++at) {
+      if (now[at] == &entry && !is_met(required_[at], &entry))
+        disturbed.insert(required_[at].point[Category::device]);
     }
     std::erase_if(barred, [&](const Point& point) { return !disturbed.contains(point[Category::device]); });
     const auto pieces = cover(entry.condition, kept, barred, Unseen::keep);
@@ -117,17 +121,18 @@ class Reviser {
     insert(std::move(line), pieces);
   }
 
-  /// Lets a line of the base that makes the same claim take the points in, if one line can.
-  bool widen_for(const std::vector<const Demand*>& unmet, const std::vector<const Entry*>& now) {
+  /// Lets a line of the base that makes the same expectation take the points in, if one line can.
+  bool widen_for(const std::vector<const RequiredOutcome*>& unmet, const std::vector<const Entry*>& now) {
     if (home_of(*unmet[0]) > 0) return false;
     for (Revised& line : lines_) {
       Entry& entry = line.entry;
-      if (entry.layer > 0 || entry.name.is_glob || entry.claim != unmet[0]->claim) continue;
+      if (entry.layer > 0 || entry.name.is_glob || entry.expectation != unmet[0]->expectation) continue;
       const Condition base = Condition::of(entry.condition.tags(Category::device));
-      if (!std::ranges::all_of(unmet, [&](const Demand* demand) { return base.holds(demand->point); }))
+      if (!std::ranges::all_of(unmet,
+                               [&](const RequiredOutcome* outcome) { return base.holds(outcome->point); }))
         continue;
       std::vector<Point> points = decided_by(entry, now);
-      for (const Demand* demand : unmet) points.push_back(demand->point);
+      for (const RequiredOutcome* outcome : unmet) points.push_back(outcome->point);
       const auto wider = cover(base, points, barred_to(entry), Unseen::leave_out);
       if (wider.size() != 1 || !entry.condition.narrower_than(wider[0])) continue;
       entry.condition = wider[0];
@@ -138,23 +143,23 @@ class Reviser {
     return false;
   }
 
-  void add_for(const std::vector<const Demand*>& unmet, const std::vector<const Entry*>& now) {
-    const Demand& first = *unmet[0];
+  void add_for(const std::vector<const RequiredOutcome*>& unmet, const std::vector<const Entry*>& now) {
+    const RequiredOutcome& first = *unmet[0];
     const Entry* was = first.decider;
     // An entry that names other kinds hands on its place and its reason.
-    const bool corrects = was != nullptr && !was->name.is_glob && was->claim.action != Action::pass &&
-                          first.claim.action != Action::pass;
+    const bool corrects = was != nullptr && !was->name.is_glob && was->expectation.action != Action::pass &&
+                          first.expectation.action != Action::pass;
     Revised line{.source = corrects ? was : nullptr, .result = first.result};
     if (corrects) {
       line.entry = *was;
     } else {
       line.entry = {.name = {case_name_}, .layer = home_of(first), .line = std::numeric_limits<int>::max()};
     }
-    line.entry.claim = first.claim;
+    line.entry.expectation = first.expectation;
     std::vector<Point> points;
-    for (const Demand* demand : unmet) {
-      points.push_back(demand->point);
-      const Entry* rival = now[demand - demands_.data()];
+    for (const RequiredOutcome* outcome : unmet) {
+      points.push_back(outcome->point);
+      const Entry* rival = now[outcome - required_.data()];
       if (rival == nullptr || rival->layer <= line.entry.layer) continue;
       line.entry.layer = rival->layer;
       line.entry.line = std::numeric_limits<int>::max();
@@ -188,18 +193,18 @@ class Reviser {
     if (entry.name.is_glob) return false;
     const auto repeated_by = [&](const Revised& other) {
       return &other != &line && (line.changed || other.changed) && other.entry.layer == entry.layer &&
-             other.entry.claim == entry.claim && entry.condition.within(other.entry.condition);
+             other.entry.expectation == entry.expectation && entry.condition.within(other.entry.condition);
     };
     const auto overrides = [&](const Entry* other) {
-      return other->claim.action != Action::pass && other->condition.overlaps(entry.condition);
+      return other->expectation.action != Action::pass && other->condition.overlaps(entry.condition);
     };
-    const auto is_seen = [&](const Demand& demand) {
-      return demand.result != nullptr && entry.condition.holds(demand.point);
+    const auto is_seen = [&](const RequiredOutcome& outcome) {
+      return outcome.result != nullptr && entry.condition.holds(outcome.point);
     };
     return std::ranges::any_of(lines_, repeated_by) ||
-           (entry.claim.action == Action::pass &&
+           (entry.expectation.action == Action::pass &&
             std::ranges::none_of(lines_, overrides, [](const Revised& other) { return &other.entry; }) &&
-            (std::ranges::any_of(entries_, overrides) || std::ranges::any_of(demands_, is_seen)));
+            (std::ranges::any_of(entries_, overrides) || std::ranges::any_of(required_, is_seen)));
   }
 
   void drop_needless_lines() {
@@ -213,19 +218,19 @@ class Reviser {
 
   const std::string& case_name_;
   std::span<const Entry* const> entries_;
-  std::span<const Demand> demands_;
-  std::vector<bool> may_except_;  ///< for each demand, and only once
+  std::span<const RequiredOutcome> required_;
+  std::vector<bool> may_except_;  ///< for each required outcome, and only once
   std::vector<Revised> lines_;
 };
 
 }  // namespace
 
 std::vector<Revised> revise(const std::string& case_name, std::span<const Entry* const> entries,
-                            std::span<const Demand> demands) {
-  auto narrowed = Reviser(case_name, entries, demands, Method::narrow).run();
+                            std::span<const RequiredOutcome> outcomes) {
+  auto narrowed = Reviser(case_name, entries, outcomes, Method::narrow).run();
   if (narrowed.size() <= entries.size() + 1) return narrowed;
   // Cutting one configuration out of many takes a line for each way in which the others differ.
-  auto excepted = Reviser(case_name, entries, demands, Method::add_exception).run();
+  auto excepted = Reviser(case_name, entries, outcomes, Method::add_exception).run();
   return excepted.size() < narrowed.size() ? std::move(excepted) : std::move(narrowed);
 }
 

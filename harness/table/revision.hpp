@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "harness/table/demand.hpp"
+#include "harness/table/required_outcome.hpp"
 
 namespace assay {
 
@@ -11,13 +11,13 @@ namespace assay {
 struct Revised {
   Entry entry;
   const Entry* source = nullptr;   ///< the entry that it is, or comes from; null if it is new
-  const Result* result = nullptr;  ///< what called for its claim, if that is new
+  const Result* result = nullptr;  ///< what called for its expectation, if that is new
   bool changed = false;
 };
 
-/// A case's entries, changed as little as meets the demands, in the order of layers and lines. Globs
-/// speak for other cases too, so they are overridden and never changed.
+/// A case's entries, changed as little as meets the required outcomes, in the order of layers and lines.
+/// Globs speak for other cases too, so they are overridden and never changed.
 std::vector<Revised> revise(const std::string& case_name, std::span<const Entry* const> entries,
-                            std::span<const Demand> demands);
+                            std::span<const RequiredOutcome> outcomes);
 
 }  // namespace assay

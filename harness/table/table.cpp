@@ -21,7 +21,7 @@ constexpr const char* entry_form = "An entry reads: NAME [TAG...] xfail|flaky|sk
 struct Fault {
   Span span;
   std::string message;
-  std::string mend;
+  std::string hint;
 };
 
 std::string suggest(const std::string& guess, const std::string& otherwise) {
@@ -44,16 +44,16 @@ class LineParser {
       if (at_end()) throw Fault{word_, "the entry has no action", entry_form};
       const auto action = std::ranges::find(action_names(), to_lower(next_tag_word()));
       if (action != action_names().end()) {
-        entry.claim.action = static_cast<Action>(action - action_names().begin());
+        entry.expectation.action = static_cast<Action>(action - action_names().begin());
         break;
       }
       tags.push_back(tag());
       entry.tags_span.to = word_.to;
     }
     entry.condition = Condition(std::move(tags));
-    entry.claim_span.from = word_.from;
-    read_kinds(entry.claim);
-    entry.claim_span.to = word_.to;
+    entry.expectation_span.from = word_.from;
+    read_kinds(entry.expectation);
+    entry.expectation_span.to = word_.to;
     entry.comment_span = {at_, line_.size()};
     if (at_ < line_.size()) entry.reason = trim(line_.substr(at_ + 1));
     return entry;
@@ -126,7 +126,7 @@ class LineParser {
 
   Tag tag() const {
     if (auto tag = parse_tag(word())) return std::move(*tag);
-    if (parse_kind(word())) throw Fault{word_, "a failure kind must follow xfail or flaky", entry_form};
+    if (parse_name<Kind>(word())) throw Fault{word_, "a failure kind must follow xfail or flaky", entry_form};
     if (const std::string action = nearest(word(), action_names()); !action.empty()) {
       throw Fault{word_, fmt::format("unknown action '{}'", word()), suggest(action, "")};
     }
@@ -137,39 +137,39 @@ class LineParser {
                 "without blanks: cpu, uint8, gcc-12, avx2, asan, aoti, torch<2.8.")};
   }
 
-  void read_kinds(Claim& claim) {
+  void read_kinds(Expectation& expectation) {
     Kinds group;
     while (!at_end()) {
       word_.from = at_;
       run_to(",|");
       word_.to = at_;
-      group.insert(kind(claim.action));
+      group.insert(kind(expectation.action));
       skip(",");
       if (is_any_of("|", at_)) {
         const Span bar{at_, at_ + 1};
         skip("|");
         if (at_end()) throw Fault{bar, "a failure kind must follow '|'", "Write, for one, crash|mismatch."};
       } else {
-        claim.groups.insert(std::exchange(group, {}));
+        expectation.groups.insert(std::exchange(group, {}));
       }
     }
   }
 
   Kind kind(Action action) const {
-    const auto kind = parse_kind(word());
+    const auto kind = parse_name<Kind>(word());
     if (!kind && parse_tag(word())) throw Fault{word_, "a tag must come before the action", entry_form};
     if (action == Action::skip || action == Action::pass) {
-      throw Fault{word_, fmt::format("only a reason may follow {}", Claim{action}.text()),
+      throw Fault{word_, fmt::format("only a reason may follow {}", Expectation{action}.text()),
                   "Put # before the reason."};
     }
     if (!kind) {
       throw Fault{
           word_, fmt::format("unknown failure kind '{}'", word()),
-          suggest(nearest(word(), kind_names()),
-                  fmt::format("Put # before a reason. The kinds are {}.", fmt::join(kind_names(), ", ")))};
+          suggest(nearest(word(), spellings(Kind())), fmt::format("Put # before a reason. The kinds are {}.",
+                                                                  fmt::join(spellings(Kind()), ", ")))};
     }
     if (kind == Kind::case_error) {
-      throw Fault{word_, "a case-error is never expected", "Mend the case, or skip it."};
+      throw Fault{word_, "a case-error is never expected", "Fix the case, or skip it."};
     }
     return *kind;
   }
@@ -206,7 +206,7 @@ void parse_comment(const std::string& line, int number, Table& table) {
   }
   // Without a tag to open it, "# seen: twice last week" is just a comment.
   if (RE2::PartialMatch(line, seen, &head, &first) && parse_tag(first)) {
-    table.sightings.push_back({LineParser(line).tags_from(head.size()), number});
+    table.seen.push_back({LineParser(line).tags_from(head.size()), number});
   }
 }
 
@@ -252,7 +252,7 @@ Table Table::parse(std::string_view text, const fs::path& path) {
       parse_line(table.lines.back().text, number, table);
     } catch (Fault& fault) {
       table.problems.push_back(
-          table.problem_at(number, fault.span, std::move(fault.message), std::move(fault.mend)));
+          table.problem_at(number, fault.span, std::move(fault.message), std::move(fault.hint)));
     }
   }
   return table;
@@ -269,14 +269,14 @@ Table Table::read(const fs::path& path) {
 
 void Table::require_valid() const {
   if (problems.empty()) return;
-  std::string mend = problems[0].mend;
+  std::string hint = problems[0].hint;
   if (problems.size() > 1)
-    mend += fmt::format("\n`assay lint` lists {}.", count_of(problems.size() - 1, "more problem"));
-  throw Error(describe(problems[0]), mend);
+    hint += fmt::format("\n`assay lint` lists {}.", count_of(problems.size() - 1, "more problem"));
+  throw Error(describe(problems[0]), hint);
 }
 
-Problem Table::problem_at(int line, Span span, std::string message, std::string mend) const {
-  return {display_path(path), line, lines[line - 1].text, span, std::move(message), std::move(mend)};
+Problem Table::problem_at(int line, Span span, std::string message, std::string hint) const {
+  return {display_path(path), line, lines[line - 1].text, span, std::move(message), std::move(hint)};
 }
 
 std::string Table::text() const {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "harness/base/files.hpp"
-#include "harness/table/claim.hpp"
 #include "harness/table/condition.hpp"
+#include "harness/table/expectation.hpp"
 #include "harness/table/name.hpp"
 
 // One table file, parsed. docs/table.md describes the syntax.
@@ -24,12 +24,12 @@ struct Span {
 struct Entry {
   Name name;
   Condition condition;
-  Claim claim;
+  Expectation expectation;
   std::string reason;
 
   size_t layer = 0;  ///< the place of its table, the base being 0
   int line = 0;
-  Span name_span, tags_span, claim_span, comment_span;
+  Span name_span, tags_span, expectation_span, comment_span;
 };
 
 /// A `# seen:` line: a configuration that the table has been updated from.
@@ -45,10 +45,10 @@ struct Problem {
   std::string text;  ///< the whole line
   Span span;
   std::string message;
-  std::string mend;
+  std::string hint;
 };
 
-/// "file:line:column: message", the line, and a caret under the fault. Not the mend.
+/// "file:line:column: message", the line, and a caret under the fault. Not the hint.
 std::string describe(const Problem& problem);
 
 struct Line {
@@ -61,7 +61,7 @@ struct Table {
   bool has_bom = false;
   std::vector<Line> lines;
   std::vector<Entry> entries;
-  std::vector<Sighting> sightings;
+  std::vector<Sighting> seen;
   std::vector<Problem> problems;  ///< one for each line that did not parse
 
   static Table parse(std::string_view text, const fs::path& path);
@@ -73,7 +73,7 @@ struct Table {
   void require_valid() const;
 
   const std::string& text_of(const Entry& entry) const { return lines[entry.line - 1].text; }
-  Problem problem_at(int line, Span span, std::string message, std::string mend) const;
+  Problem problem_at(int line, Span span, std::string message, std::string hint) const;
 
   /// The file, byte for byte.
   std::string text() const;

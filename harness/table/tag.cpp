@@ -101,7 +101,7 @@ Value precision_of(Category category, Value value) {
   return version % major_step != 0 || category == Category::torch ? minor_step : major_step;
 }
 
-std::string spell_version(Value value, Value precision) {
+std::string version_to_source(Value value, Value precision) {
   const Value version = value - first_version(value);
   std::string text = std::to_string(version / major_step);
   if (precision <= minor_step) text += fmt::format(".{}", version % major_step / minor_step);
@@ -109,20 +109,20 @@ std::string spell_version(Value value, Value precision) {
   return text;
 }
 
-std::string spell_range(Category category, const std::string& name, ValueSet::Range range) {
-  const auto bound = [&](Value value) { return spell_version(value, precision_of(category, value)); };
+std::string range_to_source(Category category, const std::string& name, ValueSet::Range range) {
+  const auto bound = [&](Value value) { return version_to_source(value, precision_of(category, value)); };
   const auto [family, last] = family_of(range.from);
   if (range.from == family) return name;
   if (range.to == last) return name + ">=" + bound(range.from);
   if (range.from == family + 1) return name + "<" + bound(range.to);
   const Value width = range.to - range.from;
   if (std::ranges::count(version_steps, width) == 1 && (range.from - family - 1) % width == 0) {
-    return name + "-" + spell_version(range.from, width);
+    return name + "-" + version_to_source(range.from, width);
   }
   return fmt::format("{}>={},<{}", name, bound(range.from), bound(range.to));
 }
 
-Words spell_versions(Category category, const ValueSet& values) {
+Words versions_to_source(Category category, const ValueSet& values) {
   const bool is_torch = category == Category::torch;
   const bool open = values.contains(unknown);
   Words tags;
@@ -135,7 +135,7 @@ Words spell_versions(Category category, const ValueSet& values) {
     if (by_negation && !open) tags.push_back(name);
     const ValueSet named = family & (by_negation ? ~values : values);
     for (const auto range : named.ranges()) {
-      tags.push_back((by_negation ? "!" : "") + spell_range(category, name, range));
+      tags.push_back((by_negation ? "!" : "") + range_to_source(category, name, range));
     }
   }
   return tags;
@@ -155,7 +155,7 @@ Point point_of(const Configuration& configuration) {
   point[Category::device] = value_of(Category::device, to_lower(configuration.device));
   point[Category::dtype] = value_of(Category::dtype, to_lower(configuration.dtype));
   point[Category::isa] = value_of(Category::isa, to_lower(configuration.isa));
-  point[Category::wrapper] = value_of(Category::wrapper, to_lower(configuration.wrapper));
+  point[Category::wrapper] = value_of(Category::wrapper, name_of(configuration.wrapper));
   point[Category::torch] = versioned(unknown, configuration.torch);
   if (const Value family = value_of(Category::compiler, to_lower(configuration.compiler))) {
     point[Category::compiler] = versioned(family, configuration.compiler_version);
@@ -237,8 +237,9 @@ std::string nearest_tag(std::string_view text) {
   return parse_tag(guess) ? guess : "";
 }
 
-Words spell(Category category, const ValueSet& values) {
-  if (category == Category::compiler || category == Category::torch) return spell_versions(category, values);
+Words to_source(Category category, const ValueSet& values) {
+  if (category == Category::compiler || category == Category::torch)
+    return versions_to_source(category, values);
   const bool by_negation = values.contains(unknown);
   Words tags;
   for (const std::string& word : words_of(category)) {

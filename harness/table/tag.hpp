@@ -66,6 +66,6 @@ std::optional<Tag> parse_tag(std::string_view text);
 std::string nearest_tag(std::string_view text);
 
 /// The tags that together stand for `values`. Not for platforms.
-Words spell(Category category, const ValueSet& values);
+Words to_source(Category category, const ValueSet& values);
 
 }  // namespace assay

@@ -8,7 +8,7 @@
 #include "harness/base/error.hpp"
 #include "harness/table/draft.hpp"
 #include "harness/table/revision.hpp"
-#include "harness/table/sightings.hpp"
+#include "harness/table/seen_configurations.hpp"
 
 namespace assay {
 namespace {
@@ -20,9 +20,10 @@ struct CaseResults {
 };
 
 bool is_newly_grave(const Revised& line) {
-  const Kinds now = line.entry.claim.kinds();
-  const bool same_claim = line.source != nullptr && line.source->claim == line.entry.claim;
-  const Kinds before = line.source != nullptr && !same_claim ? line.source->claim.kinds() : Kinds();
+  const Kinds now = line.entry.expectation.kinds();
+  const bool same_expectation = line.source != nullptr && line.source->expectation == line.entry.expectation;
+  const Kinds before =
+      line.source != nullptr && !same_expectation ? line.source->expectation.kinds() : Kinds();
   return std::ranges::any_of(std::array{Kind::mismatch, Kind::crash, Kind::sanitizer},
                              [&](Kind kind) { return now.contains(kind) && !before.contains(kind); });
 }
@@ -37,7 +38,7 @@ std::vector<Entry> marks_of(const CaseResults& results) {
     if (std::ranges::any_of(marks, [&](const Entry& mark) { return mark.condition.holds(point); })) continue;
     Condition condition;
     for (const Category category : {Category::device, Category::dtype}) {
-      condition = condition.with(category, spell(category, ValueSet::only(point[category])));
+      condition = condition.with(category, to_source(category, ValueSet::only(point[category])));
     }
     marks.push_back({Name::bare("*"), condition, {Action::xfail, {result->marked_xfail}}});
   }
@@ -56,7 +57,7 @@ class Updater {
     const bool entries_change =
         !additions_.empty() || std::ranges::any_of(editors_, &TableEditor::has_changes);
     // Before the entries, for in a new table both go to the end.
-    record_sightings(expectations_.tables().at(0), points_, listed_, entries_change, editors_[0]);
+    record_seen_configurations(expectations_.tables().at(0), points_, listed_, entries_change, editors_[0]);
     for (const auto& [entry, neighbour] : additions_) editors_[entry.layer].add(entry, neighbour);
     for (size_t layer = 0; layer < editors_.size(); ++layer) {
       const Table& table = expectations_.tables()[layer];
@@ -88,21 +89,22 @@ class Updater {
     const std::vector<Entry> marks = marks_of(results);
     auto entries = expectations_.entries_for(results.name);
     for (const Entry& mark : marks) entries.insert(entries.begin(), &mark);
-    std::vector<Demand> demands = demands_of(results.ran, entries);
-    for (const Demand& demand : demands) {
-      points_.insert(demand.point);
-      if (demand.claim.action != Action::pass) listed_.insert(demand.point);
+    std::vector<RequiredOutcome> outcomes = required_outcomes_of(results.ran, entries);
+    for (const RequiredOutcome& outcome : outcomes) {
+      points_.insert(outcome.point);
+      if (outcome.expectation.action != Action::pass) listed_.insert(outcome.point);
     }
-    if (std::ranges::all_of(demands, [](const Demand& demand) { return is_met(demand, demand.decider); }))
+    if (std::ranges::all_of(outcomes,
+                            [](const RequiredOutcome& outcome) { return is_met(outcome, outcome.decider); }))
       return;
-    defend_the_rest(demands, entries, results.not_run, scope_);
-    std::vector<Revised> lines = revise(results.name, entries, demands);
+    defend_the_rest(outcomes, entries, results.not_run, scope_);
+    std::vector<Revised> lines = revise(results.name, entries, outcomes);
     for (Revised& line : lines) {
       if (line.result == nullptr) continue;
-      const Claim* was = line.source != nullptr ? &line.source->claim : nullptr;
+      const Expectation* was = line.source != nullptr ? &line.source->expectation : nullptr;
       if (line.entry.reason.empty()) {
         line.entry.reason = draft_reason(*line.result);
-      } else if (was != nullptr && !was->is_blunt() && *was != line.entry.claim) {
+      } else if (was != nullptr && !was->is_blunt() && *was != line.entry.expectation) {
         append_once(update_.doubted, results.name);
       }
       if (is_newly_grave(line)) append_once(update_.grave, line.result);

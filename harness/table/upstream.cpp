@@ -51,7 +51,7 @@ std::vector<Entry> entries_of(const std::string& name, const Listing& listing) {
     if (failure.devices.empty()) return;
     entries.push_back({.name = {name},
                        .condition = Condition::of(failure.devices).with(Category::platform, platform),
-                       .claim = {failure.skip ? Action::skip : Action::xfail},
+                       .expectation = {failure.skip ? Action::skip : Action::xfail},
                        .reason = failure.reason});
   };
   if (listing.plain.means_the_same(listing.rocm)) {
@@ -81,9 +81,9 @@ Failure failure_of(const std::vector<Entry>& entries, Value platform) {
     point[Category::device] = value_of(Category::device, device);
     point[Category::platform] = platform;
     const Entry* entry = decide(general, point);
-    if (entry == nullptr || entry->claim.action == Action::pass) continue;
+    if (entry == nullptr || entry->expectation.action == Action::pass) continue;
     failure.devices.push_back(device);
-    failure.skip = failure.skip || entry->claim.action != Action::xfail;
+    failure.skip = failure.skip || entry->expectation.action != Action::xfail;
     if (failure.reason.empty()) failure.reason = entry->reason;
   }
   return failure;
@@ -182,8 +182,8 @@ Conversion export_tables(const Expectations& expectations) {
       for (const Entry& entry : entries) items += fmt::format("    # assay: {}\n", format_entry(entry));
     }
     for (const Entry& entry : entries) {
-      const bool becomes_skip = listing.plain.skip && entry.claim.action != Action::skip &&
-                                entry.claim.action != Action::pass &&
+      const bool becomes_skip = listing.plain.skip && entry.expectation.action != Action::skip &&
+                                entry.expectation.action != Action::pass &&
                                 entry.condition.tags(Category::platform).empty();
       if (!needs_more_than_a_device(entry) && !becomes_skip) continue;
       conversion.warnings.push_back(fmt::format(

@@ -94,7 +94,7 @@ Toolchain inductors_pick() {
   if (const auto path = find_program(program)) adopt(Compiler::at(*path), toolchain);
   if (!toolchain.absent.empty()) {
     throw Error(fmt::format("there is no C++ compiler: Inductor {}", toolchain.absent),
-                named.empty() ? "Install g++, or set CXX." : "Mend or unset CXX.");
+                named.empty() ? "Install g++, or set CXX." : "Fix or unset CXX.");
   }
   toolchain.name = toolchain.family + "-" + toolchain.version;
   return toolchain;
@@ -132,10 +132,11 @@ std::vector<Toolchain> toolchains_in_all(const Presets& presets) {
 }
 
 /// Completes "It ...", or is empty if the toolchain can serve.
-std::string obstacle(const Toolchain& toolchain, const std::string& wrapper) {
-  if (!toolchain.absent.empty() || toolchain.is_plain() || wrapper == "python") return toolchain.absent;
+std::string obstacle(const Toolchain& toolchain, Wrapper wrapper) {
+  if (!toolchain.absent.empty() || toolchain.is_plain() || wrapper == Wrapper::python)
+    return toolchain.absent;
   return fmt::format("is no plain compiler, and under --wrapper {} Inductor builds and loads the code itself",
-                     wrapper);
+                     name_of(wrapper));
 }
 
 /// Whether it only spells out the ISA of one that is chosen already.
@@ -187,7 +188,7 @@ std::vector<Toolchain> known_toolchains() {
   return known;
 }
 
-std::vector<Toolchain> choose_toolchains(std::span<const std::string> names, const std::string& wrapper) {
+std::vector<Toolchain> choose_toolchains(std::span<const std::string> names, Wrapper wrapper) {
   if (names.empty()) return {inductors_pick()};
   const Presets presets = Presets::load();
   std::vector<Toolchain> chosen;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/model/vocabulary.hpp"
 #include "harness/toolchain/presets.hpp"
 
 namespace assay {
@@ -18,7 +19,7 @@ std::vector<Toolchain> known_toolchains();
 /// A name that is unknown or absent is an Error, but "all" only warns of what it leaves out.
 /// A wrapper other than Python's takes plain toolchains only.
 std::vector<Toolchain> choose_toolchains(std::span<const std::string> names,
-                                         const std::string& wrapper = "python");
+                                         Wrapper wrapper = Wrapper::python);
 
 /// Throws an Error if a name is that of a preset, all of which are for the CPU.
 void refuse_presets_on_gpu(std::span<const std::string> names, const std::string& device);

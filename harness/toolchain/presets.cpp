@@ -26,8 +26,8 @@ class Fields {
  public:
   explicit Fields(const fs::path& path) : path_(path) {}
 
-  [[noreturn]] void refuse(const toml::source_region& where, std::string_view cause, std::string mend) const {
-    throw Error(fmt::format("{}:{}: {}", display_path(path_), where.begin.line, cause), std::move(mend));
+  [[noreturn]] void refuse(const toml::source_region& where, std::string_view cause, std::string hint) const {
+    throw Error(fmt::format("{}:{}: {}", display_path(path_), where.begin.line, cause), std::move(hint));
   }
 
   std::string text(const toml::node& node) const {
@@ -181,7 +181,7 @@ void Presets::read(std::string_view text, const fs::path& path) {
     try {
       parse(replace_all(name, "-*", ""));
     } catch (const Error& error) {
-      fields.refuse(listed->source(), error.what(), error.mend());
+      fields.refuse(listed->source(), error.what(), error.hint());
     }
   }
 }

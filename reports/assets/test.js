@@ -34,7 +34,7 @@ function verdictBox(details) {
     ["Skipped", details.skip_reason],
     ["Table entry", entry && [h("code", entry.text), h("div.muted", `${entry.file}:${entry.line}`)]],
     ["Reason", entry?.reason !== details.skip_reason && entry?.reason],
-    ["To mend", details.verdict === "xpass" && ["Delete or narrow the entry, or run ", h("code", "assay update"), "."]],
+    ["To fix", details.verdict === "xpass" && ["Delete or narrow the entry, or run ", h("code", "assay update"), "."]],
     ["Attempts", details.verdict === "flaky" && attemptsOf(details)],
     ["Baseline", details.before],
     ["Rerun", details.rerun && copyable(details.rerun, "the rerun command")],

@@ -10,7 +10,7 @@
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
 #include "runner/cli/default_options.hpp"
-#include "runner/suites.hpp"
+#include "runner/commands/suites.hpp"
 
 namespace assay {
 namespace {
@@ -152,7 +152,8 @@ void CommandLine::add_toolchains(CLI::App* command) {
 }
 
 void CommandLine::add_wrapper(CLI::App* command) {
-  command->add_option("--wrapper", options_.wrapper, "python (the default), cpp or aoti")
+  const auto take = [this](const std::string& name) { options_.wrapper = parse_name<Wrapper>(name).value(); };
+  command->add_option_function<std::string>("--wrapper", take, "python (the default), cpp or aoti")
       ->transform(one_of(wrappers))
       ->type_name("NAME");
 }

@@ -3,7 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "harness/model/vocabulary.hpp"
-#include "runner/options.hpp"
+#include "runner/commands/options.hpp"
 
 namespace assay {
 

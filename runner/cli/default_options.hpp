@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "runner/defaults.hpp"
+#include "runner/cli/defaults.hpp"
 
 namespace assay {
 

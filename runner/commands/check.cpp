@@ -24,7 +24,7 @@ std::string narrowed(std::string bytes) {
   return text;
 }
 
-struct Kernel {
+struct CheckedKernel {
   std::string name;
   size_t graph = 0;  ///< counted from 1
   std::vector<Loop> loops;
@@ -33,7 +33,7 @@ struct Kernel {
 struct CheckedFile {
   std::string path;
   size_t graphs = 0;
-  std::vector<Kernel> kernels;
+  std::vector<CheckedKernel> kernels;
   std::optional<Finding> finding;
   bool upstream_check = false;
 };
@@ -61,7 +61,7 @@ CheckedFile check_file(const std::string& path) {
 
 void print_json(const CheckedFile& file) {
   Json kernels = Json::array();
-  for (const Kernel& kernel : file.kernels) {
+  for (const CheckedKernel& kernel : file.kernels) {
     Json loops = Json::array();
     for (const Loop& loop : kernel.loops) {
       loops.push_back({{"line", loop.line}, {"bound", name_of(loop.bound)}, {"expression", loop.expression}});
@@ -83,13 +83,13 @@ Style style_of(Bound bound) {
 void print_kernels(const CheckedFile& file) {
   size_t line_width = 0;
   size_t class_width = 0;
-  for (const Kernel& kernel : file.kernels) {
+  for (const CheckedKernel& kernel : file.kernels) {
     for (const Loop& loop : kernel.loops) {
       line_width = std::max(line_width, std::to_string(loop.line).size());
       class_width = std::max(class_width, name_of(loop.bound).size());
     }
   }
-  for (const Kernel& kernel : file.kernels) {
+  for (const CheckedKernel& kernel : file.kernels) {
     print("  " + kernel.name);
     print_line(file.graphs > 1 ? fmt::format(" (graph {})", kernel.graph) : "", Style::dim);
     if (kernel.loops.empty()) print_line("    no loop", Style::dim);
@@ -137,7 +137,7 @@ int check_command(const Options& options) {
       if (!file.finding) ++dynamic;
     } catch (const Error& error) {
       // One bad file does not cost the answers for the others.
-      print_error(error.what(), error.mend());
+      print_error(error.what(), error.hint());
     }
   }
   if (checked > 1 && !options.json) print_line(fmt::format("\n{} of {} files are dynamic", dynamic, checked));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/options.hpp"
+#include "runner/commands/options.hpp"
 
 // A file each. They return 0 if all is as expected and 1 if not, and throw an Error for status 2.
 namespace assay {

@@ -7,12 +7,12 @@
 #include "harness/base/places.hpp"
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
-#include "harness/run/readiness.hpp"
-#include "harness/run/residents.hpp"
+#include "harness/execute/persistent_executor.hpp"
+#include "harness/execute/readiness.hpp"
+#include "runner/cli/defaults.hpp"
 #include "runner/commands/commands.hpp"
-#include "runner/defaults.hpp"
-#include "runner/running.hpp"
-#include "runner/selection.hpp"
+#include "runner/commands/running.hpp"
+#include "runner/commands/selection.hpp"
 
 namespace assay {
 namespace {
@@ -70,7 +70,7 @@ class Examination {
       show(clean ? "ok" : "warning", clean ? Style::green : Style::yellow, diagnosis);
       return true;
     } catch (const Error& error) {
-      show("BROKEN", Style::red, {error.what(), error.mend()});
+      show("BROKEN", Style::red, {error.what(), error.hint()});
       return sound_ = false;
     }
   }
@@ -92,7 +92,7 @@ class Examination {
       if (!find_program(trial.path() / "trial"))
         throw Error(fmt::format("{} is on a file system that runs no code (noexec)", folder.string()));
     } catch (const Error& error) {
-      throw Error(error.what(), "Mend that, or " + elsewhere);
+      throw Error(error.what(), "Fix that, or " + elsewhere);
     }
     const size_t space = fs::space(folder).available;
     return {fmt::format("{}, with {:.1f} GiB free", folder.string(),
@@ -105,7 +105,7 @@ class Examination {
     size_t entries = 0;
     for (const Table& table : expectations.tables()) {
       entries += table.entries.size();
-      for (const Sighting& sighting : table.sightings) {
+      for (const Sighting& sighting : table.seen) {
         if (allows(sighting.condition, Category::device, {.device = plan_.device}))
           seen_.push_back(sighting.condition);
       }
@@ -114,10 +114,10 @@ class Examination {
                         entries == 1 ? "entry" : "entries")};
   }
 
-  Diagnosis interpreter() { return {host_.call("assay.startup:describe_python", {})}; }
+  Diagnosis interpreter() { return {server_.call("assay.startup:describe_python", {})}; }
 
   Diagnosis pytorch() {
-    const std::string version = host_.import_pytorch(plan_.device, plan_.builder.cache)["torch"];
+    const std::string version = server_.import_pytorch(plan_.device, plan_.builder.cache)["torch"];
     const auto has_version = [&](const Condition& seen) {
       return allows(seen, Category::torch, {.torch = version});
     };
@@ -127,12 +127,12 @@ class Examination {
   }
 
   Diagnosis hooks() {
-    host_.call("assay.adapter.hooks:install", {});
+    server_.call("assay.adapter.hooks:install", {});
     return {"the code generator can be intercepted"};
   }
 
   Diagnosis compilers() {
-    choose_device(options_, host_, plan_);
+    choose_device(options_, server_, plan_);
     Words names;
     for (const Toolchain& toolchain : plan_.toolchains) {
       names.push_back(toolchain.name +
@@ -143,9 +143,9 @@ class Examination {
 
   Diagnosis codegen() {
     Builder builder(plan_.builder);
-    info_ = make_ready(plan_, host_, builder,
+    info_ = make_ready(plan_, server_, builder,
                        [](const std::string& status) { print_line("assay: " + status, Style::dim, stderr); });
-    if (plan_.device != "cpu") Residents(plan_, host_).start(1);
+    if (plan_.device != "cpu") Residents(plan_, server_).start(1);
     return {"a probe kernel is emitted, compiles and runs"};
   }
 
@@ -158,7 +158,7 @@ class Examination {
   const Options& options_;
   Plan plan_;
   std::optional<TemporaryFolder> spare_cache_;
-  Host host_;
+  ForkServer server_;
   std::vector<Condition> seen_;  ///< the tables' `# seen:` lines for the device
   RunInfo info_;
   bool sound_ = true;

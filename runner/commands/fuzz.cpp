@@ -6,12 +6,12 @@
 #include "harness/base/interrupt.hpp"
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
-#include "harness/hunt/search.hpp"
+#include "harness/fuzz/search.hpp"
 #include "reports/report.hpp"
 #include "runner/commands/commands.hpp"
-#include "runner/exit_status.hpp"
-#include "runner/progress.hpp"
-#include "runner/running.hpp"
+#include "runner/commands/exit_status.hpp"
+#include "runner/commands/running.hpp"
+#include "runner/print/progress.hpp"
 
 namespace assay {
 namespace {
@@ -27,7 +27,7 @@ Json summary_of(const Search& search, const Triage& triage) {
   for (const FailureGroup& group : triage.groups()) {
     (group.name.empty() ? unconfirmed : findings)
         .push_back({{"name", group.name},
-                    {"kind", name_of(group.symptom.kind)},
+                    {"kind", name_of(group.signature.kind)},
                     {"message", group.message},
                     {"toolchain", group.toolchain},
                     {"operators", group.operators},
@@ -73,12 +73,12 @@ void print_summary(const Search& search, const Triage& triage, const RunInfo& in
              Style::red);
 }
 
-Plan plan_fuzzing(const Options& options, Host& host) {
+Plan plan_fuzzing(const Options& options, ForkServer& server) {
   if (!options.device.empty() && options.device != "cpu")
     throw Error("assay fuzz runs on the CPU only", "Leave out --device. On a GPU, try `assay run --stress`.");
   if (!options.dtypes.empty()) print_warning("--dtype is ignored, since each program mixes dtypes");
   Plan plan = draft_plan(options, "cpu");
-  choose_device(options, host, plan);
+  choose_device(options, server, plan);
   std::erase_if(plan.toolchains, [](const Toolchain& toolchain) {
     if (!toolchain.skip_reason.empty())
       print_warning(fmt::format("{} is left out: {}", toolchain.name, toolchain.skip_reason));
@@ -96,14 +96,14 @@ int fuzz_command(const Options& options) {
   const SearchLimits limits{deadline_after(Duration(options.fuzz_time)), options.fuzz_programs};
   catch_interrupts();
   const double cpu_before = cpu_seconds_so_far();
-  std::optional<Host> host(std::in_place);
-  const Plan plan = plan_fuzzing(options, *host);
+  std::optional<ForkServer> server(std::in_place);
+  const Plan plan = plan_fuzzing(options, *server);
   const fs::path out = fs::absolute(options.out);
   Output output(out);
   Progress progress;
-  Workshop workshop(plan, *host, [&](const std::string& text) { progress.on_status(text); });
-  host->call("assay.coverage:start", {});
-  RunInfo info = workshop.info();
+  FuzzSession session(plan, *server, [&](const std::string& text) { progress.on_status(text); });
+  server->call("assay.coverage:start", {});
+  RunInfo info = session.info();
   describe_call(plan, info);
   info.tables.clear();
   output.begin(info);
@@ -111,8 +111,8 @@ int fuzz_command(const Options& options) {
   print_line(fmt::format("fuzzing PyTorch {} with the seed {}", info.torch, plan.seed), Style::bold);
 
   const bool live = is_terminal(stdout);
-  Triage triage(workshop, out, [&](const FailureGroup& group, Outcome& outcome) {
-    output.write_artifacts(outcome.evidence, *outcome.toolchain, outcome.result);
+  Triage triage(session, out, [&](const FailureGroup& group, Outcome& outcome) {
+    output.write_artifacts(outcome.record, *outcome.toolchain, outcome.result);
     Expectations::load({}).judge(outcome.result);
     output.append(outcome.result);
     ++info.planned;
@@ -122,7 +122,7 @@ int fuzz_command(const Options& options) {
     std::fflush(stdout);
   });
   const Descriptor log = create_file(out / "programs.jsonl");
-  Search search(workshop, triage,
+  Search search(session, triage,
                 [&](const Json& line) { write_all(log, to_text(line) + '\n', out / "programs.jsonl"); });
   const auto save_summary = [&] {
     replace_file(out / "fuzz.json", to_text(summary_of(search, triage), 2) + '\n');
@@ -135,20 +135,20 @@ int fuzz_command(const Options& options) {
       redraw_line(fmt::format("{}, {}, {} left", count_of(search.tally().programs, "program"),
                               count_of(count_findings(triage), "finding"), format_duration(left)));
     });
-    info.state = "complete";
+    info.state = RunState::complete;
   } catch (const Interrupted&) {
-    info.state = "interrupted";
+    info.state = RunState::interrupted;
   }
   if (live) redraw_line("");
   save_summary();
-  host.reset();  // Only once it has ended does its time count.
+  server.reset();  // Only once it has ended does its time count.
   info.cpu_seconds = cpu_seconds_so_far() - cpu_before;
   info.wall_seconds = Duration(Clock::now() - start).count();
   output.write_info(info);
   const StoredRun run = load_run(out);
   write_report({&run, 1}, nullptr, out / "report");
   print_summary(search, triage, info, out);
-  return info.state != "complete" ? interrupted_status : count_findings(triage) > 0 ? 1 : 0;
+  return info.state != RunState::complete ? interrupted_status : count_findings(triage) > 0 ? 1 : 0;
 }
 
 }  // namespace assay

@@ -9,9 +9,9 @@
 #include "harness/base/text.hpp"
 #include "harness/model/vocabulary.hpp"
 #include "runner/commands/commands.hpp"
-#include "runner/selection.hpp"
-#include "runner/suites.hpp"
-#include "runner/table_changes.hpp"
+#include "runner/commands/selection.hpp"
+#include "runner/commands/suites.hpp"
+#include "runner/print/table_changes.hpp"
 
 namespace assay {
 namespace {
@@ -52,7 +52,7 @@ int lint_command(const Options& options) {
     if (test.load_failure) {
       // Its entries would all look stale.
       throw Error(test.load_failure->message,
-                  fmt::format("Mend {}, so that its cases can be listed.", display_path(test.file)));
+                  fmt::format("Fix {}, so that its cases can be listed.", display_path(test.file)));
     }
     cases[test.case_name].dtypes.insert(test.dtype);
     cases[test.case_name].marked |= !test.marked_xfail.empty();
@@ -68,7 +68,7 @@ int lint_command(const Options& options) {
   }
   for (const Complaint& complaint : complaints) {
     print_line(describe(complaint.problem));
-    print_line(indent(complaint.problem.mend, "  "), Style::cyan);
+    print_line(indent(complaint.problem.hint, "  "), Style::cyan);
   }
   if (complaints.empty()) {
     print_line(fmt::format("No problems in {}.", count_of(files.size(), "table")));
@@ -76,7 +76,7 @@ int lint_command(const Options& options) {
   }
   const auto removable = parses ? std::ranges::count_if(complaints, &Complaint::removable) : 0;
   print_line(fmt::format("{}.{}", count_of(complaints.size(), "problem"),
-                         removable > 0 ? fmt::format(" `assay lint --fix` mends {}.", removable) : ""));
+                         removable > 0 ? fmt::format(" `assay lint --fix` fixes {}.", removable) : ""));
   return parses ? 1 : 2;
 }
 

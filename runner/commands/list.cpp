@@ -5,15 +5,15 @@
 #include "harness/base/interrupt.hpp"
 #include "harness/base/terminal.hpp"
 #include "runner/commands/commands.hpp"
-#include "runner/selection.hpp"
+#include "runner/commands/selection.hpp"
 
 namespace assay {
 
 int list_command(const Options& options) {
   catch_interrupts();
   const Selection selection(options);
-  Host host;
-  const std::vector<Test> tests = selection.pick(host, true).tests;
+  ForkServer server;
+  const std::vector<Test> tests = selection.pick(server, true).tests;
   size_t width = 0;
   for (const Test& test : tests) width = std::max(width, std::min<size_t>(test.case_name.size(), 48));
   int status = 0;

@@ -1,4 +1,4 @@
-#include "harness/run/merge.hpp"
+#include "harness/store/merge.hpp"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 #include "harness/base/terminal.hpp"
 #include "reports/report.hpp"
 #include "runner/commands/commands.hpp"
-#include "runner/summary.hpp"
+#include "runner/print/run_summary.hpp"
 
 namespace assay {
 

@@ -6,13 +6,13 @@
 #include "harness/base/interrupt.hpp"
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
-#include "harness/hunt/repro.hpp"
+#include "harness/reduce/repro.hpp"
 #include "harness/toolchain/discovery.hpp"
 #include "runner/commands/commands.hpp"
-#include "runner/lookup.hpp"
-#include "runner/progress.hpp"
-#include "runner/running.hpp"
-#include "runner/suites.hpp"
+#include "runner/commands/lookup.hpp"
+#include "runner/commands/running.hpp"
+#include "runner/commands/suites.hpp"
+#include "runner/print/progress.hpp"
 
 namespace assay {
 namespace {
@@ -63,17 +63,17 @@ Options options_behind(const Result& result, const Test& test, const RunInfo& in
   return options;
 }
 
-Specimen find_start(const Result& result, std::span<const Sketch> sketches, const RunInfo& then,
-                    Workshop& workshop) {
+FailingProgram find_start(const Result& result, std::span<const Program> programs, const RunInfo& then,
+                          FuzzSession& session) {
   const Finding& finding = *gravest_finding(result);
-  const Toolchain& toolchain = workshop.plan().toolchains[0];
-  if (auto specimen = first_with(Symptom::of(finding), sketches, toolchain, workshop)) return *specimen;
-  if (then.torch != workshop.info().torch) {
+  const Toolchain& toolchain = session.plan().toolchains[0];
+  if (auto failing = first_with(FailureSignature::of(finding), programs, toolchain, session)) return *failing;
+  if (then.torch != session.info().torch) {
     throw Error(fmt::format("the run was made with PyTorch {}, and {} does not fail so with {}", then.torch,
-                            result.case_name, workshop.info().torch),
+                            result.case_name, session.info().torch),
                 "Set ASSAY_TORCH or ASSAY_PYTHON as for that run.");
   }
-  if (sketches.empty()) {
+  if (programs.empty()) {
     throw Error(
         fmt::format("the failing call of {} cannot be written as a script", result.case_name),
         "If the test has changed, run it again. If it makes its own checks, move the call into a @case.");
@@ -85,11 +85,11 @@ Specimen find_start(const Result& result, std::span<const Sketch> sketches, cons
                   result.rerun);
 }
 
-void print_outcome(const Specimen& specimen, const Repro& repro) {
+void print_outcome(const FailingProgram& failing, const Repro& repro) {
   print_line();
-  print_line(indent(specimen.sketch.source, "    "));
+  print_line(indent(failing.program.source, "    "));
   print_line();
-  print_line(fmt::format("{}: {}", name_of(specimen.symptom.kind), specimen.finding().message));
+  print_line(fmt::format("{}: {}", name_of(failing.signature.kind), failing.finding().message));
   if (repro.script_shows_it) {
     print_line(display_path(repro.script) + " shows it under plain torch.compile", Style::green);
   } else {
@@ -97,7 +97,7 @@ void print_outcome(const Specimen& specimen, const Repro& repro) {
                repro.is_confirmed() ? Style::plain : Style::red);
   }
   if (!repro.cpp.empty()) {
-    print_line(fmt::format("{} shows it with {}: sh {}", display_path(repro.cpp), specimen.toolchain().name,
+    print_line(fmt::format("{} shows it with {}: sh {}", display_path(repro.cpp), failing.toolchain().name,
                            shell_quote(display_path(repro.command))),
                Style::green);
   }
@@ -118,39 +118,40 @@ int reduce_command(const Options& given) {
                 "Run the test again from where it is now.");
   const Options options = options_behind(result, test, run.info, given);
 
-  Host host;
+  ForkServer server;
   Plan plan = draft_plan(options, "cpu");
-  choose_device(options, host, plan);
+  choose_device(options, server, plan);
   Progress progress;
   const auto say = [&](const std::string& text) { progress.on_status(text); };
   print_line(fmt::format("reducing the {} of {}", name_of(gravest_finding(result)->kind), title_of(result)),
              Style::bold);
-  preload_suites(options, host, "cpu");
-  Workshop workshop(plan, host, say);
-  // The failing call may be one that only --stress makes. In a sketch it is an ordinary one.
+  preload_suites(options, server, "cpu");
+  FuzzSession session(plan, server, say);
+  // The failing call may be one that only --stress makes. In a program it is an ordinary one.
   const std::string& size = gravest_finding(result)->size;
-  const Json config = result.configuration.wrapper == "cpp" ? Json{{"cpp_wrapper", true}} : Json::object();
-  host.call("assay.stress:enable",
-            {{"enabled", std::ranges::count(result.configuration.platforms, "stress") > 0}});
-  const std::vector<Sketch> sketches = workshop.capture(test, plan.toolchains[0], size, config);
-  host.call("assay.stress:enable", {{"enabled", false}});
-  Specimen specimen = find_start(result, sketches, run.info, workshop);
+  const Json config =
+      result.configuration.wrapper == Wrapper::cpp ? Json{{"cpp_wrapper", true}} : Json::object();
+  server.call("assay.stress:enable",
+              {{"enabled", std::ranges::count(result.configuration.platforms, "stress") > 0}});
+  const std::vector<Program> programs = session.capture(test, plan.toolchains[0], size, config);
+  server.call("assay.stress:enable", {{"enabled", false}});
+  FailingProgram failing = find_start(result, programs, run.info, session);
 
-  say("it has " + count_of(specimen.sketch.operators.size(), "operator"));
+  say("it has " + count_of(failing.program.operators.size(), "operator"));
   // Smaller inputs can free an operator, and the other way round.
-  shrink(specimen, Stage::operators, workshop);
+  shrink(failing, Stage::operators, session);
   do {
-    say(count_of(specimen.sketch.operators.size(), "operator") + " left; shrinking the inputs");
-  } while (shrink(specimen, Stage::inputs, workshop) && shrink(specimen, Stage::operators, workshop));
+    say(count_of(failing.program.operators.size(), "operator") + " left; shrinking the inputs");
+  } while (shrink(failing, Stage::inputs, session) && shrink(failing, Stage::operators, session));
 
   say("trying the script in a fresh process");
   const bool others_pass = std::ranges::any_of(results, [&](const Result& other) {
     return other.configuration.dtype == test.dtype && other.reached == "ran" &&
-           specimen.symptom.in(other) == nullptr;
+           failing.signature.in(other) == nullptr;
   });
-  const Repro repro = write_repro(
-      specimen, fs::absolute(run.folder) / "repro" / file_name_for(test.case_name), others_pass, workshop);
-  print_outcome(specimen, repro);
+  const Repro repro = write_repro(failing, fs::absolute(run.folder) / "repro" / file_name_for(test.case_name),
+                                  others_pass, session);
+  print_outcome(failing, repro);
   return repro.is_confirmed() ? 0 : 1;
 }
 

@@ -2,10 +2,10 @@
 
 #include "reports/report.hpp"
 #include "runner/commands/commands.hpp"
-#include "runner/exit_status.hpp"
-#include "runner/progress.hpp"
-#include "runner/running.hpp"
-#include "runner/summary.hpp"
+#include "runner/commands/exit_status.hpp"
+#include "runner/commands/running.hpp"
+#include "runner/print/progress.hpp"
+#include "runner/print/run_summary.hpp"
 
 namespace assay {
 
@@ -16,7 +16,7 @@ int run_command(const Options& options) {
   }();
   print_summary(run, write_report({&run, 1}, nullptr, run.folder / "report"));
   if (options.coverage) print_coverage(run.folder);
-  if (run.info.state == "interrupted") return interrupted_status;
+  if (run.info.state == RunState::interrupted) return interrupted_status;
   return std::ranges::all_of(run.results, &Result::expected) ? 0 : 1;
 }
 

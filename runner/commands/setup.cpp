@@ -51,7 +51,7 @@ int setup_command(const Options& options) {
     if (!toolchain.absent.empty()) {
       throw Error(fmt::format("the packages of {} are installed, but it still {}", toolchain.preset,
                               toolchain.absent.substr(0, toolchain.absent.find(';'))),
-                  "Name a version that your package sources have, or mend the preset.");
+                  "Name a version that your package sources have, or fix the preset.");
     }
     print_line(fmt::format("{} is installed: {} ({})", toolchain.preset, toolchain.name,
                            toolchain.compiler.string()));

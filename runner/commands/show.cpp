@@ -9,8 +9,8 @@
 #include "harness/table/draft.hpp"
 #include "harness/table/expectations.hpp"
 #include "runner/commands/commands.hpp"
-#include "runner/explain.hpp"
-#include "runner/lookup.hpp"
+#include "runner/commands/lookup.hpp"
+#include "runner/print/failures.hpp"
 
 namespace assay {
 namespace {

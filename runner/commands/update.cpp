@@ -11,7 +11,7 @@
 #include "harness/base/text.hpp"
 #include "harness/table/draft.hpp"
 #include "runner/commands/commands.hpp"
-#include "runner/table_changes.hpp"
+#include "runner/print/table_changes.hpp"
 
 namespace assay {
 namespace {
@@ -78,7 +78,7 @@ void call_out(const Update& update) {
   }
   for (const Result* result : update.case_errors) {
     print_warning(
-        fmt::format("{} is a case-error, which no entry can expect; mend the case", title_of(*result)));
+        fmt::format("{} is a case-error, which no entry can expect; fix the case", title_of(*result)));
   }
 }
 

@@ -5,7 +5,7 @@
 #include "harness/base/text.hpp"
 #include "harness/model/result_json.hpp"
 #include "harness/model/stored_run.hpp"
-#include "harness/run/output.hpp"
+#include "harness/store/output.hpp"
 
 namespace assay {
 namespace {

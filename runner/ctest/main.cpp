@@ -15,13 +15,13 @@
 #include "harness/base/text.hpp"
 #include "harness/model/vocabulary.hpp"
 #include "reports/report.hpp"
+#include "runner/commands/exit_status.hpp"
+#include "runner/commands/running.hpp"
+#include "runner/commands/selection.hpp"
 #include "runner/ctest/handover.hpp"
 #include "runner/ctest/selected.hpp"
-#include "runner/exit_status.hpp"
-#include "runner/explain.hpp"
-#include "runner/progress.hpp"
-#include "runner/running.hpp"
-#include "runner/selection.hpp"
+#include "runner/print/failures.hpp"
+#include "runner/print/progress.hpp"
 
 namespace assay {
 namespace {
@@ -93,7 +93,7 @@ std::map<std::string, std::vector<Result>> run_cases(Options options, const std:
     Progress progress;
     const StoredRun run =
         run_selection(options, progress, [&](const Test& test) { return cases.contains(test.case_name); });
-    if (run.info.state != "complete") throw Error("the run was interrupted");
+    if (run.info.state != RunState::complete) throw Error("the run was interrupted");
     write_report({&run, 1}, nullptr, run.folder / "report");
     for (const Result& result : run.results) results[result.case_name].push_back(result);
   } catch (const MissingDevice& missing) {

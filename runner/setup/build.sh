@@ -15,24 +15,24 @@ is_built() {
         [[ -z $(find "${@:4}" \( -name python -o -name e2e \) -prune -o -newer "$stamp" -print -quit) ]]
 }
 
-# build FOLDER TARGET WHAT MEND: configures with $options and builds, if $sources have changed.
+# build FOLDER TARGET WHAT HINT: configures with $options and builds, if $sources have changed.
 build() {
     is_built "$1" "$2" "$root ${options[*]}" "${sources[@]}" || locked "$1.lock" rebuild "$@"
 }
 
 rebuild() {
-    local folder=$1 target=$2 what=$3 mend=$4 recipe="$root ${options[*]}"
+    local folder=$1 target=$2 what=$3 hint=$4 recipe="$root ${options[*]}"
     is_built "$folder" "$target" "$recipe" "${sources[@]}" && return
     say "building $what"
     # CMake cannot follow a checkout that moved, or a change of compiler.
     if [[ ! -f $folder/configured || $(<"$folder/configured") != "$recipe" ]]; then
         rm -rf -- "$folder"
-        logged "$folder.log" "$mend" "$cmake" -S "$root" -B "$folder" "${options[@]}"
+        logged "$folder.log" "$hint" "$cmake" -S "$root" -B "$folder" "${options[@]}"
         printf '%s' "$recipe" >"$folder/configured"
     fi
     # Dated before the build, so that an edit made meanwhile is not missed.
     printf '%s' "$recipe" >"$folder/started"
-    logged "$folder.log" "$mend" "$cmake" --build "$folder" --target "$target" \
+    logged "$folder.log" "$hint" "$cmake" --build "$folder" --target "$target" \
         --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
     mv -- "$folder/started" "$folder/$target.built"
 }
@@ -42,14 +42,14 @@ build_core() {
     local sources=("$root"/{CMakeLists.txt,cmake,harness,reports,runner})
     [[ $1 == assay ]] || sources+=("$root"/{tests,bench})
     build "$core_build" "$1" "the harness (a few minutes the first time)" \
-        "Mend what the log names, or delete $core_build to start over."
+        "Fix what the log names, or delete $core_build to start over."
 }
 
 build_host() {
     local folder
     folder=$builds/host-$(digest "$python")
     local options=("${host_options[@]}" -DASSAY_BUILD_CORE=OFF "-DPython_EXECUTABLE=$python")
-    local sources=("$root"/{CMakeLists.txt,cmake,harness/host,harness/compare} "$python")
+    local sources=("$root"/{CMakeLists.txt,cmake,harness/process/server,harness/compare} "$python")
     build "$folder" assay-host "the host for $python" \
         "That Python needs its headers (Debian: python3-dev)."
     export ASSAY_HOST=$folder/bin/assay-host

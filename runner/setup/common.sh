@@ -31,13 +31,13 @@ pick_installer() {
     fi
 }
 
-# logged LOG MEND COMMAND...: runs a step quietly, and shows the end of its log if it fails.
+# logged LOG HINT COMMAND...: runs a step quietly, and shows the end of its log if it fails.
 logged() {
-    local log=$1 mend=$2
+    local log=$1 hint=$2
     shift 2
     "$@" >"$log" 2>&1 </dev/null 9>&- && return
     tail -n 25 -- "$log" >&2
-    die "that step failed; its whole log is $log" "$mend"
+    die "that step failed; its whole log is $log" "$hint"
 }
 
 # locked FILE COMMAND...: a second launcher waits for the first instead of racing it.
@@ -52,7 +52,7 @@ locked() {
     ) 9>>"$lock"
 }
 
-# once FOLDER WHAT MEND COMMAND...: fills FOLDER unless this same command has done so. The stamp
+# once FOLDER WHAT HINT COMMAND...: fills FOLDER unless this same command has done so. The stamp
 # is written last, so an interrupted set-up starts over.
 once() {
     local recipe="${*:4}"
@@ -62,11 +62,11 @@ once() {
 is_filled() { [[ -f $1/.assay-recipe && $(<"$1/.assay-recipe") == "$2" ]]; }
 
 fill() {
-    local recipe=$1 folder=$2 what=$3 mend=$4
+    local recipe=$1 folder=$2 what=$3 hint=$4
     is_filled "$folder" "$recipe" && return
     say "installing $what in $folder"
     rm -rf -- "$folder"
-    logged "$folder.log" "$mend" "${@:5}"
+    logged "$folder.log" "$hint" "${@:5}"
     mkdir -p -- "$folder"
     printf '%s' "$recipe" >"$folder/.assay-recipe"
 }

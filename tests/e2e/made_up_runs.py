@@ -82,7 +82,7 @@ def mixed_results():
         failure("headless", "compile-error", "omp.h: No such file or directory"),
         failure("hang", "timeout", "ran out of 120 s"),
         failure("sorted", "no-kernel", "all fell back to ATen", verdict="xfail", entry=entry),
-        result("mended", verdict="xpass", entry=entry),
+        result("fixed", verdict="xpass", entry=entry),
         result("on_gpu", device="cuda"),
         result("left_out", verdict="skip", skip_reason="needs a GPU", reached=""),
         result("unrun", reached="compiled"),

@@ -38,8 +38,8 @@ def test_it_goes_on_past_each_fault_and_says_how_to_mend_it(assay, tmp_path):
     broken = {subject for subject, state in states(process).items() if state == "BROKEN"}
     assert broken == {"cache", "tables", "PyTorch", "compilers"}
     assert (states(process)["Python"], states(process)["ISA"]) == ("ok", "-")
-    for mend in ("--cache-dir", "xfail", "Install PyTorch", "unset CXX"):
-        assert mend in process.stdout
+    for hint in ("--cache-dir", "xfail", "Install PyTorch", "unset CXX"):
+        assert hint in process.stdout
 
 
 def test_it_names_a_hook_that_has_moved(assay, tmp_path):

@@ -87,12 +87,12 @@ def test_a_killed_run_is_resumed_and_its_failure_comes_first_next_time(assay, tm
 
     # The times are those of two runs ago. Only "early" had to compile, so its place depends on the machine.
     file.write_text(CASES.replace("x + 2", "x + 1"))
-    mended = run(file)
+    fixed = run(file)
     passed = [result for result in whole.results if result["case"] != "wrong"]
     longest_first = names(sorted(passed, key=lambda result: -sum(result["seconds"].values())))
     assert longest_first != names(passed)
-    assert (names(mended.results), mended.process.returncode) == (["wrong", *longest_first], 0)
+    assert (names(fixed.results), fixed.process.returncode) == (["wrong", *longest_first], 0)
 
     nothing = assay("run", "--last-failed", "--out", out)
     assert (nothing.returncode, "selects no test" in nothing.stderr) == (2, True)
-    assert json.loads((out / "run.json").read_text()) == mended.info
+    assert json.loads((out / "run.json").read_text()) == fixed.info

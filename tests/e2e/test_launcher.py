@@ -29,23 +29,23 @@ def test_a_wrong_variable_is_named(tmp_path, variable, value):
 
 
 def test_two_set_ups_at_once_install_once(tmp_path):
-    step = 'once "$home/thing" thing mend sh -c "sleep 0.3; echo installed >> log"'
+    step = 'once "$home/thing" thing hint sh -c "sleep 0.3; echo installed >> log"'
     assert bash(f"{step} & {step}; wait; {step}", tmp_path).returncode == 0
     assert (tmp_path / "log").read_text() == "installed\n"
 
 
 def test_a_set_up_that_failed_starts_over(tmp_path):
-    step = 'once "$home/thing" thing "the mend" sh -c "mkdir thing && echo the cause && test -e mended"'
+    step = 'once "$home/thing" thing "the hint" sh -c "mkdir thing && echo the cause && test -e fixed"'
     failed = bash(step, tmp_path)
-    assert (failed.returncode, "the cause" in failed.stderr, "the mend" in failed.stderr) == (2, True, True)
-    (tmp_path / "mended").touch()
+    assert (failed.returncode, "the cause" in failed.stderr, "the hint" in failed.stderr) == (2, True, True)
+    (tmp_path / "fixed").touch()
     assert bash(step, tmp_path).returncode == 0
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_set_up_that_waits_takes_over_from_one_that_is_interrupted(tmp_path, number):
-    first = 'once "$home/thing" thing mend sh -c "mkdir thing && touch thing/half && sleep 600"'
-    second = 'once "$home/thing" thing mend sh -c "mkdir thing && touch thing/whole"'
+    first = 'once "$home/thing" thing hint sh -c "mkdir thing && touch thing/half && sleep 600"'
+    second = 'once "$home/thing" thing hint sh -c "mkdir thing && touch thing/whole"'
     with bash(first, tmp_path, subprocess.Popen) as interrupted:
         wait_until((tmp_path / "thing/half").exists)
         with bash(second, tmp_path, subprocess.Popen) as waiting:
@@ -56,13 +56,13 @@ def test_a_set_up_that_waits_takes_over_from_one_that_is_interrupted(tmp_path, n
 
 def test_a_build_that_was_interrupted_is_not_taken_for_done(tmp_path):
     (tmp_path / "cmake").write_text(
-        '#!/bin/sh\n[ "$1" = --build ] || exec mkdir -p "$4"\necho build >> log\n[ -e mended ] || kill -9 0\n'
+        '#!/bin/sh\n[ "$1" = --build ] || exec mkdir -p "$4"\necho build >> log\n[ -e fixed ] || kill -9 0\n'
     )
     (tmp_path / "cmake").chmod(0o755)
     build = """installer=conda cmake=./cmake options=() sources=(cmake); source "$root/runner/setup/build.sh"
-        build "$home/core" assay what mend"""
+        build "$home/core" assay what hint"""
     assert bash(build, tmp_path).returncode == -signal.SIGKILL
-    (tmp_path / "mended").touch()
+    (tmp_path / "fixed").touch()
     assert bash(f"({build}) & ({build}); wait; {build}", tmp_path).returncode == 0
     assert (tmp_path / "log").read_text() == "build\n" * 2
 

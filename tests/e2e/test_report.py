@@ -42,7 +42,7 @@ def test_junit_has_the_structure_and_the_counts_of_the_run(report, tmp_path):
 
     assert "x.size()[0] == 19" in inside("pooled").text
     assert "assay run -k pooled" in inside("pooled").text
-    assert (inside("mended").tag, inside("mended").get("type")) == ("failure", "xpass")
+    assert (inside("fixed").tag, inside("fixed").get("type")) == ("failure", "xpass")
     assert inside("sorted").get("message") == "xfail no-kernel: falls back to ATen"
     assert "compiled only" in inside("unrun").text
 

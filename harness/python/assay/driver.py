@@ -1,6 +1,6 @@
 """Calls kernels that cannot be loaded here, in a process of their toolchain's own.
 
-harness/driver/main.cpp is the other end, and describes the messages.
+harness/kernel_runner/main.cpp is the other end, and describes the messages.
 """
 
 import ctypes

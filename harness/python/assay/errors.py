@@ -9,9 +9,9 @@ _PACKAGE = str(Path(__file__).parent)
 class UserError(Exception):
     """A wrong call, bad input or a broken environment: it ends the command with status 2."""
 
-    def __init__(self, cause: str, mend: str = "") -> None:
+    def __init__(self, cause: str, hint: str = "") -> None:
         super().__init__(cause)
-        self.mend = mend
+        self.hint = hint
 
 
 class CaseError(Exception):

@@ -1,6 +1,6 @@
 """What a worker tells the assay command as a test goes on, so that a crash loses none of it.
 
-harness/run/evidence.hpp takes these in.
+harness/execute/test_record.hpp takes these in.
 """
 
 import json

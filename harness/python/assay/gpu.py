@@ -12,22 +12,22 @@ import torch
 from assay import events, startup
 from assay.errors import UserError, summarise
 
-_MEND = "Check that plain torch.compile works on this device, and any TRITON_* and TORCHINDUCTOR_* variables."
+_HINT = "Check that plain torch.compile works on this device, and any TRITON_* and TORCHINDUCTOR_* variables."
 
 
 def describe(device: str) -> dict[str, Any]:
-    """In a worker: the device and its compiler, or what is `missing` and its `mend`."""
+    """In a worker: the device and its compiler, or what is `missing` and its `hint`."""
     module = torch.get_device_module(device)
     runtime, version = _runtime(device)
     if not version:
         return {
             "missing": f"PyTorch {torch.__version__} was built without {runtime}",
-            "mend": f"Point ASSAY_PYTHON at a Python whose PyTorch has {runtime}.",
+            "hint": f"Point ASSAY_PYTHON at a Python whose PyTorch has {runtime}.",
         }
     if not module.is_available():
         return {
             "missing": f"PyTorch {torch.__version__} finds no {device} device",
-            "mend": "Check the driver, and any variable that ends in _VISIBLE_DEVICES.",
+            "hint": "Check the driver, and any variable that ends in _VISIBLE_DEVICES.",
         }
     try:
         triton = importlib.import_module("triton")
@@ -113,9 +113,9 @@ def prove(device: str) -> None:
             warnings.simplefilter("ignore")
             compiled.call(torch.ones(5, 18, device=device)).cpu()
     except Exception as error:
-        raise UserError(f"torch.compile fails on a simple function on {device}: {summarise(error)}", _MEND) from error
+        raise UserError(f"torch.compile fails on a simple function on {device}: {summarise(error)}", _HINT) from error
     if not any("triton" in graph for graph in graphs):
-        raise UserError(f"torch.compile emitted no Triton kernel for a simple function on {device}", _MEND)
+        raise UserError(f"torch.compile emitted no Triton kernel for a simple function on {device}", _HINT)
 
 
 def memory_held(device: str, ample: int) -> int:

@@ -38,8 +38,8 @@ def _handle(message: str) -> None:
     try:
         value = getattr(importlib.import_module(module), function)(**(request["arguments"] or {}))
     except UserError as error:
-        events.send("error", cause=str(error), mend=error.mend)
+        events.send("error", cause=str(error), hint=error.hint)
     except Exception as error:
-        events.send("error", cause=f"{request['call']} failed: {summarise(error)}", mend=traceback.format_exc())
+        events.send("error", cause=f"{request['call']} failed: {summarise(error)}", hint=traceback.format_exc())
     else:
         events.send("reply", value=value)

@@ -41,7 +41,7 @@ class Source:
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             where = f"{path}:{getattr(error, 'lineno', None) or 1}"
             cause = getattr(error, "msg", error)
-            raise UserError(f"{where}: this is not valid Python: {cause}", "Mend that line.") from None
+            raise UserError(f"{where}: this is not valid Python: {cause}", "Fix that line.") from None
         self.comments = {
             token.start[0]: token.string[1:].strip()
             for token in tokenize.generate_tokens(io.StringIO(text).readline)

@@ -50,7 +50,7 @@ def test_shards_may_come_from_other_folders_but_not_from_other_cases(assay, tmp_
 
 def test_a_local_cluster_equals_a_whole_run_and_resumes(project, local, tmp_path):
     arguments = ["--out", tmp_path, "--dask", "local", "-j", 2, "--coverage"]
-    assert "5 tests in 2 parcels" in project(*arguments).stderr
+    assert "5 tests in 2 tasks" in project(*arguments).stderr
     assert essence(tmp_path) == essence(local)
     assert (tmp_path / "coverage.json").read_text() == (local / "coverage.json").read_text()
 

@@ -30,8 +30,8 @@ def test_reduce_leaves_one_operator_in_a_script_that_fails_only_while_the_fault_
 
     python = Path(os.environ["ASSAY_TORCH_PYTHON"])
     environment = {**os.environ, "CONDA_PREFIX": str(python.parent.parent), "TORCHINDUCTOR_COMPILE_THREADS": "1"}
-    mended = subprocess.run([python, script], capture_output=True, text=True, env=environment, cwd=tmp_path)
-    assert mended.returncode == 0, mended.stderr
+    fixed = subprocess.run([python, script], capture_output=True, text=True, env=environment, cwd=tmp_path)
+    assert fixed.returncode == 0, fixed.stderr
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ namespace {
 std::string pick_text() { return *rc::gen::container<std::string>(rc::gen::inRange<char>(1, 127)); }
 
 Result pick_result() {
-  const auto kind = static_cast<Kind>(*rc::gen::inRange<size_t>(0, kind_names().size()));
+  const auto kind = static_cast<Kind>(*rc::gen::inRange<size_t>(0, spellings(Kind()).size()));
   Result result{
       .case_name = pick_text(),
       .configuration = {.device = "cpu", .dtype = "int8", .toolchain = "gcc-1.2", .compiler = "gcc"},

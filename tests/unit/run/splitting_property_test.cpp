@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "runner/cluster.hpp"
-#include "runner/selection.hpp"
+#include "runner/commands/cluster.hpp"
+#include "runner/commands/selection.hpp"
 
 namespace assay {
 namespace {
@@ -35,20 +35,20 @@ TEST(Shards, HoldEachTestOnceKeepCasesWholeAndAreEven) {
   }));
 }
 
-TEST(Parcels, AreNeverEmptyAndLeaveNoThreadWithoutOne) {
+TEST(Tasks, AreNeverEmptyAndLeaveNoThreadWithoutOne) {
   EXPECT_TRUE(rc::check([] {
     std::vector<double> costs(number_in(1, 400));
     for (double& cost : costs) cost = number_in(1, 10);
     const size_t threads = number_in(1, 12);
-    const std::vector<size_t> ends = cut_parcels(costs, threads);
+    const std::vector<size_t> ends = cut_tasks(costs, threads);
     RC_ASSERT(ends.back() == costs.size());
     RC_ASSERT(ends.size() == costs.size() || ends.size() % threads == 0);
     const double share = std::reduce(costs.begin(), costs.end()) / static_cast<double>(ends.size());
     size_t start = 0;
     for (const size_t end : ends) {
       RC_ASSERT(end > start);
-      const auto parcel = std::span(costs).subspan(start, end - start);
-      RC_ASSERT(std::reduce(parcel.begin(), parcel.end()) <= share + 20);
+      const auto task = std::span(costs).subspan(start, end - start);
+      RC_ASSERT(std::reduce(task.begin(), task.end()) <= share + 20);
       start = end;
     }
   }));

@@ -1,4 +1,4 @@
-#include "runner/defaults.hpp"
+#include "runner/cli/defaults.hpp"
 
 #include <gmock/gmock.h>
 #include <rapidcheck.h>

@@ -3,7 +3,7 @@
 #include "harness/table/diff.hpp"
 #include "harness/table/draft.hpp"
 #include "harness/table/lint.hpp"
-#include "runner/explain.hpp"
+#include "runner/print/failures.hpp"
 #include "tests/unit/table/made_up.hpp"
 
 namespace assay {
@@ -65,7 +65,7 @@ TEST(Judge, GivesEachVerdict) {
       {"skip", {{case_error}}, fail, false},
       {"pass", {{crash}}, fail, false}};
   for (const auto& [entry, attempts, verdict, expected] : rows) {
-    Result result = result_of("a", Claim::of(attempts).kinds());
+    Result result = result_of("a", Expectation::of(attempts).kinds());
     if (attempts.size() > 1) result.attempts = attempts;
     tables_of({"a " + entry}).judge(result);
     EXPECT_EQ(name_of(result.verdict), name_of(verdict)) << entry;
@@ -114,11 +114,11 @@ TEST(Table, PointsAtWhatIsWrong) {
       {"\n<<<<<<< HEAD", "t.txt:2:1: a merge-conflict marker", ""},
       {"# format: 2", "newer", "Upgrade"},
       {std::string(5000, 'a'), "limit", ""}};
-  for (const auto& [text, message, mend] : rows) {
+  for (const auto& [text, message, hint] : rows) {
     const Table table = Table::parse(text, "t.txt");
     ASSERT_EQ(table.problems.size(), 1) << text;
     EXPECT_THAT(describe(table.problems[0]), HasSubstr(message));
-    EXPECT_THAT(table.problems[0].mend, HasSubstr(mend));
+    EXPECT_THAT(table.problems[0].hint, HasSubstr(hint));
   }
 }
 
@@ -133,7 +133,7 @@ TEST(Lint, FindsEachFaultAndFixesOnlyTheSafeOnes) {
   const auto complaints = lint_tables(tables, {{"relu", known}, {"gelu", known}});
   Words messages;
   for (const auto& complaint : complaints)
-    messages.push_back(complaint.problem.message + complaint.problem.mend);
+    messages.push_back(complaint.problem.message + complaint.problem.hint);
   EXPECT_THAT(messages, ElementsAre(HasSubstr("conflict with line 2"), HasSubstr("mean relu?"),
                                     HasSubstr("only in float32"), HasSubstr("no such compiler"),
                                     HasSubstr("rule each other out"), HasSubstr("no reason"),

@@ -20,7 +20,7 @@ inline Result result_of(const std::string& name, const Kinds& failures, const st
     if (is_in(compilers)) std::tie(it.compiler, it.compiler_version) = std::pair(parts[0], parts.at(1));
     if (is_in(vector_isas)) it.isa = word;
     if (is_in(platforms)) it.platforms.push_back(word);
-    if (is_in(wrappers)) it.wrapper = word;
+    it.wrapper = parse_name<Wrapper>(word).value_or(it.wrapper);
     if (parts[0] == "torch") it.torch = parts.at(1);
   }
   it.toolchain = it.compiler + "-" + it.compiler_version;

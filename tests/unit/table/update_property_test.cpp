@@ -86,9 +86,10 @@ TEST(UpdateProperty, JudgesWhatItDidNotSeeAsBefore) {
           const Entry* was = decide(old_tables.entries_for(name), point);
           if (was == nullptr || std::ranges::any_of(results, is_here)) continue;
           const Entry* now = decide(new_tables.entries_for(name), point);
-          const Claim claim = now != nullptr ? now->claim : Claim();
+          const Expectation expectation = now != nullptr ? now->expectation : Expectation();
           RC_LOG() << name << " " << under << dtype << "\n";
-          RC_ASSERT(claim == was->claim || (was->claim.is_blunt() && claim.action == Action::xfail));
+          RC_ASSERT(expectation == was->expectation ||
+                    (was->expectation.is_blunt() && expectation.action == Action::xfail));
         }
       }
     }

@@ -14,7 +14,8 @@ using testing::IsEmpty;
 Words gist(const std::string& text) {
   Words lines;
   for (const Entry& entry : Table::parse(text, "").entries) {
-    lines.push_back(fmt::format("{} {} {}", entry.name.text, entry.condition.text(), entry.claim.text()));
+    lines.push_back(
+        fmt::format("{} {} {}", entry.name.text, entry.condition.text(), entry.expectation.text()));
   }
   return lines;
 }

@@ -25,7 +25,7 @@ std::string refusal_of(std::string_view text) {
   try {
     bundled_and(text);
   } catch (const Error& error) {
-    return fmt::format("{} / {}", error.what(), error.mend());
+    return fmt::format("{} / {}", error.what(), error.hint());
   }
   return "accepted";
 }

@@ -1,7 +1,7 @@
 """Dask's client: a program of its own, which talks to the assay command on descriptor 3.
 
-It reads an order, says how many threads it has `connected` to, reads the parcels, and then names the folder
-of each `parcel` that has come back.
+It reads an order, says how many threads it has `connected` to, reads the tasks, and then names the folder
+of each `task` that has come back.
 """
 
 import contextlib
@@ -19,11 +19,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from assay.cluster import luggage
+from assay.cluster import bundle
 from assay.errors import UserError, summarise
 
 # A pickled function would need this package on the worker, or else the same version of Python.
-_RUN_PARCEL = "exec(source, scope) or scope['run'](*arguments)"
+_RUN_TASK = "exec(source, scope) or scope['run'](*arguments)"
 _SETTINGS = ("ASSAY_TORCH", "ASSAY_PYTHON", "ASSAY_HOME", "ASSAY_HOST", "ASSAY_INSTALLER", "CXX")
 
 
@@ -76,29 +76,29 @@ def await_threads(client: Any, channel: Channel) -> int:
     return int(threads)
 
 
-def submit(client: Any, order: dict[str, Any], parcels: list[dict[str, Any]]) -> dict[Any, int]:
-    """Returns the index of each future's parcel."""
-    case_files = {file for parcel in parcels for file in parcel["files"]}
-    files = luggage.needed_files(case_files, order["folders"], order["out"]) | set(map(Path, order["tables"]))
-    packed = luggage.pack(files)
-    source = Path(__file__).with_name("parcel.py").read_text()
+def submit(client: Any, order: dict[str, Any], tasks: list[dict[str, Any]]) -> dict[Any, int]:
+    """Returns the index of each future's task."""
+    case_files = {file for task in tasks for file in task["files"]}
+    files = bundle.needed_files(case_files, order["folders"], order["out"]) | set(map(Path, order["tables"]))
+    packed = bundle.pack(files)
+    source = Path(__file__).with_name("task.py").read_text()
     order = order | {"environment": {name: os.environ[name] for name in _SETTINGS if name in os.environ}}
     run = uuid.uuid4().hex
     futures = {}
-    for index, parcel in enumerate(parcels):
-        names = {"source": source, "scope": {}, "arguments": (order, parcel, packed)}
-        task = functools.partial(eval, _RUN_PARCEL, names)
+    for index, task in enumerate(tasks):
+        names = {"source": source, "scope": {}, "arguments": (order, task, packed)}
+        task = functools.partial(eval, _RUN_TASK, names)
         futures[client.submit(task, key=f"assay-{run}-{index}", priority=-index, retries=2)] = index
     return futures
 
 
 def unpack(future: Any, folder: Path) -> str:
-    """Returns the worker that ran the parcel."""
+    """Returns the worker that ran the task."""
     try:
         returned = future.result()
     except Exception as error:
         raise UserError(
-            f"a parcel of tests did not come back: {summarise(error)}",
+            f"a task of tests did not come back: {summarise(error)}",
             "See the scheduler's and the workers' logs. `--resume` keeps the results so far.",
         ) from error
     if "error" in returned:
@@ -118,8 +118,8 @@ def serve(channel: Channel) -> None:
         futures = submit(client, order, channel.receive())
         for future in as_completed(futures, loop=client.loop):
             index = futures.pop(future)
-            folder = Path(order["scratch"], f"parcel-{index}")
-            channel.send("parcel", index=index, worker=unpack(future, folder), folder=str(folder))
+            folder = Path(order["scratch"], f"task-{index}")
+            channel.send("task", index=index, worker=unpack(future, folder), folder=str(folder))
             # Or else Dask would compute it again, should the worker that holds it die.
             future.release()
 
@@ -129,7 +129,7 @@ def main() -> None:
     try:
         serve(channel)
     except UserError as error:
-        channel.send("error", cause=str(error), mend=error.mend)
+        channel.send("error", cause=str(error), hint=error.hint)
     else:
         channel.send("reply")
 

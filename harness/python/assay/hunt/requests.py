@@ -1,4 +1,4 @@
-"""What harness/hunt/workshop.hpp asks for. Sketches are files, known by their names.
+"""What harness/reduce/fuzz_session.hpp asks for. Sketches are files, known by their names.
 
 Eager may kill its process, so all but `work_in` and `watch` are called in a fork.
 """

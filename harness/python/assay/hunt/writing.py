@@ -24,7 +24,7 @@ _WIDTH = 116
 
 @dataclass(frozen=True)
 class Failure:
-    """What harness/hunt/repro.cpp says of it."""
+    """What harness/reduce/repro.cpp says of it."""
 
     kind: str
     message: str

@@ -58,7 +58,7 @@ def _not_importable(suite: str) -> list[Package]:
 
 
 def _download(package: Package, folder: Path) -> None:
-    mend = f"Check that this Python has pip and can reach PyPI, or install {package.name} for it yourself."
+    hint = f"Check that this Python has pip and can reach PyPI, or install {package.name} for it yourself."
     partial = folder.with_name(f"{folder.name}.partial")
     command = [sys.executable, "-m", "pip", "install", "--no-input", "--target", str(partial), package.requirement]
     try:
@@ -72,7 +72,7 @@ def _download(package: Package, folder: Path) -> None:
                 partial.rename(folder)
     except subprocess.CalledProcessError as error:
         last_words = error.stderr.strip().rpartition("\n")[2]
-        raise UserError(f"cannot install {package.requirement}: {last_words}", mend) from error
+        raise UserError(f"cannot install {package.requirement}: {last_words}", hint) from error
     except OSError as error:
         raise UserError(
             f"cannot install {package.requirement}: {error}", "Set ASSAY_HOME to a writable folder."

@@ -1,0 +1,194 @@
+#include "harness/execute/forking_executor.hpp"
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+#include <set>
+
+#include "harness/collect/collection.hpp"
+#include "harness/execute/exchange.hpp"
+#include "harness/execute/prepared.hpp"
+
+namespace assay {
+namespace {
+
+// A further batch costs a worker, and a start of each compiler.
+constexpr Duration least_worth_halving{2};
+
+/// What `assay.worker:prepare` says of its worker.
+enum class Fitness {
+  ready,
+  full,     ///< it takes no more tests
+  spoiled,  ///< for every test that it holds
+};
+
+Fitness parse_fitness(const Json& reply) {
+  static const std::map<std::string, Fitness> names{
+      {"ready", Fitness::ready}, {"full", Fitness::full}, {"spoiled", Fitness::spoiled}};
+  return names.at(reply);
+}
+
+class BatchRunner {
+ public:
+  BatchRunner(const Batch& batch, const BatchContext& context)
+      : batch_(batch), context_(context), kept_(batch.attempts.size()) {
+    members_.reserve(batch.attempts.size());
+    for (const Attempt& attempt : batch.attempts) members_.push_back({&attempt});
+  }
+
+  void perform() {
+    for (std::span<Prepared> rest = members_; !rest.empty();) {
+      const auto end = std::ranges::find_if(rest, [&](const Prepared& member) {
+        return member.attempt->test->file != rest[0].attempt->test->file;
+      });
+      prepare({rest.begin(), end});
+      rest = {end, rest.end()};
+    }
+    run_ready();
+  }
+
+  std::span<const Attempt> kept() const { return std::span(batch_.attempts).first(kept_); }
+
+ private:
+  /// Prepares members of one file in one worker, or in more if a test spoils it.
+  void prepare(std::span<Prepared> members) {
+    if (members.empty() || is_given_away(members[0])) return;
+    TestRecord opening;
+    auto worker = open_file(members, opening);
+    size_t at = 0;
+    for (; at < members.size() && !is_given_away(members[at]); ++at) {
+      Prepared& member = members[at];
+      offer_rest(member);
+      member.record = opening;
+      opening.seconds = {};
+      const Fitness fitness =
+          opening.is_settled() || member.unshareable ? Fitness::ready : prepare_in(*worker, member);
+      if (fitness == Fitness::spoiled) {
+        worker.reset();
+        for (Prepared& lost : members.first(at)) lost.worker.reset();
+        const bool is_final = !member.unshareable;
+        prepare(members.first(is_final ? at : at + 1));
+        if (is_final) ready_.push_back(&member);
+        return prepare(members.subspan(at + 1));
+      }
+      member.worker = worker;
+      context_.on_prepared(*member.attempt);
+      if (fitness == Fitness::full) {
+        for (Prepared& held : members.first(at + 1)) ready_.push_back(&held);
+        worker.reset();
+        run_ready();
+        return prepare(members.subspan(at + 1));
+      }
+    }
+    for (Prepared& held : members.first(at)) ready_.push_back(&held);
+  }
+
+  std::shared_ptr<Worker> open_file(std::span<const Prepared> members, TestRecord& record) {
+    const Attempt& first = *members[0].attempt;
+    Json toolchains = Json::array();
+    for (const Toolchain& toolchain : context_.plan.toolchains) {
+      if (toolchain.target() == first.emitter->target()) toolchains.push_back(describe(toolchain));
+    }
+    const Json arguments{{"file", first.test->file},
+                         {"device", context_.plan.device},
+                         {"seed", context_.plan.seed},
+                         {"emitter", describe(*first.emitter)},
+                         {"toolchains", toolchains}};
+    std::shared_ptr<Worker> worker = context_.server.fork();
+    TestRecord loading;
+    Exchange exchange(*worker, loading, "assay.worker:open_file", arguments,
+                      std::max(context_.plan.timeout, least_time_to_load));
+    finish(exchange, loading, *first.emitter);
+    // Code that a file compiles as it is imported belongs to none of its tests.
+    record = {.findings = loading.findings,
+              .skip_reason = loading.skip_reason,
+              .log = loading.log,
+              .seconds = loading.seconds};
+    return worker;
+  }
+
+  Fitness prepare_in(Worker& worker, Prepared& member) {
+    Exchange exchange(worker, member.record, "assay.worker:prepare", name_test(*member.attempt),
+                      context_.plan.timeout);
+    if (finish(exchange, member.record, *member.attempt->emitter) == Exchange::State::replied) {
+      const Fitness fitness = parse_fitness(exchange.reply());
+      member.unshareable = fitness == Fitness::spoiled;
+      return fitness;
+    }
+    // In a dry run the kernels return zeros, so a death there proves nothing about the test.
+    member.unshareable = member.record.stage == "rehearsal";
+    return Fitness::spoiled;
+  }
+
+  /// Compiles on demand, for the case that calls `torch.compile` outside its subject.
+  Exchange::State finish(Exchange& exchange, TestRecord& record, const Toolchain& toolchain) {
+    Exchange::State state{};
+    while ((state = exchange.advance()) == Exchange::State::waiting_for_kernel)
+      build_kernels(std::array{&record}, toolchain, context_.builder, batch_.batching);
+    for (EmittedKernel& kernel : record.kernels) kernel.built.reset();
+    return state;
+  }
+
+  void run_ready() {
+    const auto& toolchains = context_.plan.toolchains;
+    context_.queue.share(toolchains.size(),
+                         [&](size_t at) { run_prepared(ready_, toolchains[at], batch_.batching, context_); });
+    for (Prepared* member : std::exchange(ready_, {})) *member = {member->attempt};
+  }
+
+  /// Gives half of the members that are not begun to a thread that has nothing to do.
+  void offer_rest(const Prepared& current) {
+    begun_ = std::max<size_t>(begun_, &current - members_.data() + 1);
+    const size_t rest = kept_ - begun_;
+    const Duration pace = (Clock::now() - start_) / begun_;
+    if (rest == 0 || pace * rest < least_worth_halving) return;
+    const auto given = kept().last((rest + 1) / 2);
+    if (context_.queue.offer({{given.begin(), given.end()}, batch_.batching})) kept_ -= given.size();
+  }
+
+  bool is_given_away(const Prepared& member) const { return &member >= members_.data() + kept_; }
+
+  const Batch& batch_;
+  const BatchContext& context_;
+  Clock::time_point start_ = Clock::now();
+  size_t begun_ = 0;
+  size_t kept_;  ///< the later attempts have gone to other threads
+  std::vector<Prepared> members_;
+  std::vector<Prepared*> ready_;
+};
+
+}  // namespace
+
+void run_batch(const Batch& batch, const BatchContext& context) {
+  std::set<std::pair<const Test*, const Toolchain*>> finished;
+  std::mutex mutex;
+  BatchContext noting = context;
+  noting.on_finished = [&](const Attempt& attempt, const Toolchain& toolchain, const TestRecord& record) {
+    std::unique_lock lock(mutex);
+    finished.emplace(attempt.test, &toolchain);
+    lock.unlock();
+    context.on_finished(attempt, toolchain, record);
+  };
+  std::optional<BatchRunner> runner(std::in_place, batch, noting);
+  try {
+    runner->perform();
+  } catch (const LostWorker&) {
+    const std::span<const Attempt> ours = runner->kept();
+    runner.reset();
+    // Its tests start over, one by one. If it was the fork server that died, the first of them throws again.
+    for (Attempt attempt : ours) {
+      std::erase_if(attempt.toolchains,
+                    [&](const Toolchain* toolchain) { return finished.contains({attempt.test, toolchain}); });
+      if (!attempt.toolchains.empty()) BatchRunner({{attempt}, batch.batching}, context).perform();
+    }
+  }
+}
+
+Json describe(const Toolchain& toolchain) {
+  return {{"name", toolchain.name},
+          {"compiler", toolchain.compiler},
+          {"isa", toolchain.isa},
+          {"system", toolchain.system}};
+}
+
+}  // namespace assay

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/collect/test.hpp"
+#include "harness/compile/builder.hpp"
+#include "harness/model/coverage.hpp"
+#include "harness/model/run_info.hpp"
+#include "harness/toolchain/toolchain.hpp"
+
+namespace assay {
+
+/// What is kept of a run that is taken up again.
+struct Resumed {
+  RunInfo info;
+  std::vector<Result> results;
+  Coverage coverage;
+};
+
+/// What a run is to do.
+struct Plan {
+  std::vector<Test> tests;
+  std::vector<Toolchain> toolchains;
+  std::string device = "cpu";
+  bool resident = false;    ///< tests run in `Residents`, on one toolchain
+  Toolchain host_compiler;  ///< builds their C++ kernels
+  uint64_t seed = 0;
+  int jobs = 1;
+  bool batched = true;
+  Duration timeout{120};  ///< for each of a test's two steps, not counting its compiler
+  BuilderOptions builder;
+  std::vector<fs::path> tables;
+  std::vector<std::string> command;
+  std::string shard;
+  Wrapper wrapper = Wrapper::python;
+  bool coverage = false;
+  bool stress = false;
+  bool fail_fast = false;
+  size_t urgent = 0;                 ///< this many tests at the front get batches of their own
+  std::vector<double> last_seconds;  ///< of each test, or 0; only a cluster needs them
+  std::string selection;             ///< see `RunInfo`, for the next three as well
+  size_t selected = 0;
+  std::string sources;
+  std::map<std::string, std::string> files;
+  std::optional<Resumed> resumed;
+
+  /// The shell command that runs one test alone.
+  std::function<std::string(const Test&, const Toolchain&)> rerun_command;
+};
+
+/// Fills in what run.json says of the call, as the run starts.
+void describe_call(const Plan& plan, RunInfo& info);
+
+/// A test to run on toolchains that share a target.
+struct Attempt {
+  const Test* test = nullptr;
+  const Toolchain* emitter = nullptr;  ///< the one that Inductor emits for
+  std::vector<const Toolchain*> toolchains;
+};
+
+/// Attempts that are prepared one after another, compiled together and then run.
+struct Batch {
+  std::vector<Attempt> attempts;
+  Batching batching = Batching::together;
+};
+
+/// Deals attempts into batches: large, for the compiler's sake, and as many for each job.
+std::vector<Batch> deal_batches(std::span<const Attempt> attempts, int jobs, bool batched);
+
+}  // namespace assay

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "harness/reduce/failure_signature.hpp"
+#include "harness/reduce/fuzz_session.hpp"
+
+namespace assay {
+
+/// A program that fails, and how.
+struct FailingProgram {
+  Program program;
+  Outcome outcome;
+  FailureSignature signature;
+
+  const Finding& finding() const { return *signature.in(outcome.result); }
+  const Toolchain& toolchain() const { return *outcome.toolchain; }
+};
+
+/// The first of the programs that shows the failure signature. They are run one after another.
+std::optional<FailingProgram> first_with(const FailureSignature& signature, std::span<const Program> programs,
+                                         const Toolchain& toolchain, FuzzSession& session);
+
+/// What to shrink: "operators" takes in outputs and settings, and "inputs" sizes, dtypes, layouts and values.
+enum class Stage { operators, inputs };
+
+/// Takes each move that keeps the failure signature, and returns whether there was one. The number of jobs
+/// has no bearing on the outcome.
+bool shrink(FailingProgram& failing, Stage stage, FuzzSession& session);
+
+}  // namespace assay

@@ -1,0 +1,116 @@
+#include "harness/reduce/repro.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <sys/wait.h>
+
+#include "harness/base/text.hpp"
+#include "harness/model/message.hpp"
+#include "harness/reduce/replay.hpp"
+#include "harness/toolchain/discovery.hpp"
+
+namespace assay {
+namespace {
+
+// On a new machine, Inductor's first compile probes the processor and precompiles its header.
+constexpr Duration time_to_start{240};
+
+std::vector<std::string> remarks_on(const FailingProgram& failing, const RunInfo& info) {
+  const Finding& finding = failing.finding();
+  const Configuration& under = failing.outcome.result.configuration;
+  std::vector<std::string> remarks{
+      printable(fmt::format("{}: {}", name_of(finding.kind), without_location(finding.message))), ""};
+  if (finding.mismatch && !finding.mismatch->worst.empty()) {
+    const Difference& worst = finding.mismatch->worst[0];
+    const std::string place =
+        fmt::format("{} at [{}]", finding.mismatch->tensor, fmt::join(worst.index, ", "));
+    remarks.push_back(fmt::format("Expected: {} in {}, as in eager", worst.expected, place));
+    remarks.push_back(fmt::format("Actual:   {}", worst.actual));
+  } else {
+    remarks.emplace_back("Expected: what eager does");
+    remarks.push_back(fmt::format("Actual:   the {} above", name_of(finding.kind)));
+  }
+  remarks.push_back(fmt::format("Versions: PyTorch {}, Python {}, {}; {} on {}", info.torch, info.python,
+                                failing.toolchain().version_line, under.isa,
+                                fmt::join(under.platforms, ", ")));
+  return remarks;
+}
+
+Json describe_failure(const FailingProgram& failing, const std::vector<std::string>& remarks) {
+  return {{"kind", name_of(failing.signature.kind)},
+          {"message", failing.finding().message},
+          {"remarks", remarks}};
+}
+
+std::string text_from(FuzzSession& session, const std::string& request, const Json& arguments) {
+  const auto text = session.ask(request, arguments);
+  if (!text) throw Error("Python died as it wrote out a program", "Check that memory has not run out.");
+  return *text;
+}
+
+/// The script says "eager ran" once only compiled code is left to fail.
+bool script_shows(const Completed& script, const FailingProgram& failing) {
+  if (script.succeeded()) return false;
+  const Kind kind = failing.signature.kind;
+  if (kind == Kind::timeout || script.timed_out) return kind == Kind::timeout && script.timed_out;
+  // A kernel that writes past a buffer may show either way.
+  if (WIFSIGNALED(script.status) && (kind == Kind::mismatch || kind == Kind::sanitizer)) return true;
+  if (!contains(script.output, "eager ran")) return false;
+  if (kind == Kind::mismatch || kind == Kind::sanitizer) return contains(script.output, "AssertionError");
+  if (kind == Kind::compile_error) return contains(script.output, "CppCompileError");
+  if (kind == Kind::recompiles) return contains(script.output, "RecompileError");
+  return !contains(script.output, "CppCompileError") || kind == Kind::link_error;
+}
+
+}  // namespace
+
+Repro write_repro(const FailingProgram& failing, const fs::path& stem, bool others_pass,
+                  FuzzSession& session) {
+  const Toolchain& toolchain = failing.toolchain();
+  static const Toolchain usual = choose_toolchains({}).at(0);
+  const fs::path compiler = toolchain.is_plain() ? toolchain.compiler : usual.compiler;
+  std::vector<std::string> remarks = remarks_on(failing, session.info());
+  const auto write_script = [&](const fs::path& path) {
+    Json failure = describe_failure(failing, remarks);
+    if (compiler != usual.compiler) failure["compiler"] = compiler.filename();
+    if (toolchain.system.empty()) failure["isa"] = toolchain.target();
+    replace_file(path, text_from(session, "script", {{"name", failing.program.name}, {"failure", failure}}));
+  };
+
+  Repro repro{.script = stem.string() + ".py"};
+  // Not where it will lie, since a neighbour named like a module would hide that module.
+  const fs::path trial = session.folder() / "repro_script.py";
+  write_script(trial);
+  const Completed script =
+      run_program(session.plain_python(trial, compiler), session.plan().timeout + time_to_start);
+  repro.script_shows_it = script_shows(script, failing);
+  repro.script_output = script.output;
+
+  const Kind kind = failing.signature.kind;
+  if (others_pass || !toolchain.is_plain() || kind == Kind::compile_error || kind == Kind::link_error) {
+    if (write_replay(failing, stem, remarks, session)) {
+      repro.cpp = stem.string() + ".cpp";
+      repro.command = stem.string() + ".sh";
+    }
+  }
+  if (repro.script_shows_it) {
+    replace_file(repro.script, read_file(trial));
+  } else {
+    remarks.emplace_back("");
+    remarks.push_back(
+        fmt::format("The fault was seen with {}. This script did not show it under plain torch.compile "
+                    "with {}.",
+                    toolchain.name, compiler.filename().string()));
+    if (!repro.cpp.empty()) remarks.push_back(repro.command.filename().string() + " shows it.");
+    write_script(repro.script);
+  }
+  return repro;
+}
+
+std::string case_file_of(const FailingProgram& failing, const std::string& name, FuzzSession& session) {
+  const Json failure = describe_failure(failing, remarks_on(failing, session.info()));
+  return text_from(session, "case_file",
+                   {{"name", failing.program.name}, {"case", name}, {"failure", failure}});
+}
+
+}  // namespace assay

@@ -1,0 +1,52 @@
+#include "runner/commands/options.hpp"
+
+#include <algorithm>
+
+#include "harness/base/places.hpp"
+#include "harness/base/terminal.hpp"
+
+namespace assay {
+namespace {
+
+/// base.txt and then the others, by name.
+std::vector<fs::path> tables_in(const fs::path& folder) {
+  std::vector<fs::path> files;
+  for (const auto& file : fs::directory_iterator(folder)) {
+    if (file.path().extension() == ".txt") files.push_back(file.path());
+  }
+  std::ranges::sort(files, {}, [](const fs::path& file) { return std::pair(file.stem() != "base", file); });
+  if (files.empty()) files.push_back(folder / "base.txt");
+  return files;
+}
+
+}  // namespace
+
+std::vector<fs::path> table_files(const Options& options) {
+  if (options.expectations.empty()) {
+    const fs::path own = working_folder() / "expectations";
+    return tables_in(fs::is_directory(own) ? own : project_folder() / "expectations");
+  }
+  std::vector<fs::path> files;
+  for (const std::string& name : options.expectations) {
+    if (name == "none") continue;
+    const fs::path path = fs::absolute(name).lexically_normal();
+    std::ranges::copy(fs::is_directory(path) ? tables_in(path) : std::vector{path},
+                      std::back_inserter(files));
+  }
+  return files;
+}
+
+StoredRun open_run(const fs::path& path) {
+  StoredRun run = load_run(path);
+  for (const auto& warning : run.warnings) print_warning(warning);
+  return run;
+}
+
+std::vector<StoredRun> open_runs(const Options& options) {
+  std::vector<StoredRun> runs;
+  if (options.arguments.empty()) runs.push_back(open_run(options.out));
+  for (const auto& path : options.arguments) runs.push_back(open_run(path));
+  return runs;
+}
+
+}  // namespace assay

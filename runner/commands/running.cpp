@@ -1,0 +1,189 @@
+#include "runner/commands/running.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "harness/base/hash.hpp"
+#include "harness/base/interrupt.hpp"
+#include "harness/base/machine.hpp"
+#include "harness/base/text.hpp"
+#include "harness/store/history.hpp"
+#include "harness/store/resume.hpp"
+#include "harness/toolchain/discovery.hpp"
+#include "runner/commands/cluster.hpp"
+#include "runner/commands/selection.hpp"
+#include "runner/commands/suites.hpp"
+
+namespace assay {
+namespace {
+
+std::string rerun_command(const Options& options, const std::string& device, const Test& test,
+                          const Toolchain& toolchain) {
+  std::string settings;
+  for (const char* variable : {"ASSAY_TORCH", "ASSAY_PYTHON", "CXX"}) {
+    const std::string value = environment_value(variable);
+    if (!value.empty()) settings += fmt::format("{}={} ", variable, shell_quote(value));
+  }
+  const std::string launcher = environment_value("ASSAY_COMMAND");
+  std::vector<std::string> words{
+      launcher.empty() ? fs::canonical("/proc/self/exe").replace_filename("assay").string() : launcher,
+      "run"};
+  std::ranges::copy(arguments_for_file_of(test), std::back_inserter(words));
+  if (!test.load_failure)
+    words.insert(words.end(), {"-k", keyword_for(test.case_name, device), "--dtype", test.dtype});
+  if (!options.toolchains.empty()) words.insert(words.end(), {"--toolchain", toolchain.preset});
+  if (options.wrapper != Options().wrapper)
+    words.insert(words.end(), {"--wrapper", name_of(options.wrapper)});
+  for (const auto& table : options.expectations) words.insert(words.end(), {"--expectations", table});
+  if (options.samples != Options().samples)
+    words.insert(words.end(), {"--samples", std::to_string(options.samples)});
+  if (options.stress) words.emplace_back("--stress");
+  if (options.seed != 0) words.insert(words.end(), {"--seed", std::to_string(options.seed)});
+  if (options.timeout != Options().timeout)
+    words.insert(words.end(), {"--timeout", fmt::format("{:g}", options.timeout)});
+  return settings + shell_join(words);
+}
+
+History recall(const Options& options) {
+  History history = History::load(options.out);
+  // A run that is resumed picks and orders its tests as it did at first.
+  if (options.resume && fs::exists(options.out / "results.jsonl")) return history;
+  try {
+    history.add(load_run(options.out));
+  } catch (const Error&) {
+    if (options.last_failed) throw;
+  }
+  return history;
+}
+
+[[noreturn]] void refuse_without_failures(const Options& options) {
+  throw Error(fmt::format("--last-failed selects no test: none of these failed when it last ran in {}",
+                          display_path(options.out)),
+              "Leave --last-failed out, or name the folder of that run with --out.");
+}
+
+/// With no path given, the files are those that hold the failures.
+Options aimed_at_failures(Options options, const History& history) {
+  const std::vector<fs::path> files = history.files_with_failures(device_of(options));
+  if (files.empty()) refuse_without_failures(options);
+  if (!options.arguments.empty() || !options.suites.empty() || !options.models.empty()) return options;
+  for (const fs::path& file : files) {
+    if (!fs::exists(file)) continue;
+    const auto words = arguments_for_file_of({.file = file});
+    if (words.size() == 1) options.arguments.push_back(file);
+    if (words[0] == "--suite") options.suites.push_back(words[1]);
+  }
+  if (options.arguments.empty() && options.suites.empty()) {
+    throw Error("the tests that failed last are in files that are gone, or came from --model",
+                "Name their files, or give --model again.");
+  }
+  return options;
+}
+
+void take_tests(Picked picked, const History& history, const Options& options, Plan& plan) {
+  plan.tests = std::move(picked.tests);
+  plan.selection = picked.digest;
+  plan.selected = picked.total;
+  if (options.last_failed) {
+    std::erase_if(plan.tests, [&](const Test& test) {
+      return !test.load_failure && !history.has_failed(test, plan.device);
+    });
+    if (plan.tests.empty()) refuse_without_failures(options);
+  }
+  plan.urgent = history.order(plan.tests, plan.device);
+  std::map<fs::path, std::string> hashes;
+  for (const auto& [file, loads] : picked.loads)
+    hashes[file] = loads ? hash_of({read_file(file, 1024 * mebibyte)}) : "unread";
+  for (const Test& test : plan.tests) {
+    plan.last_seconds.push_back(history.seconds_of(test, plan.device));
+    plan.files[test.file] = hashes.at(test.file);
+  }
+  std::multiset<std::string> contents;
+  for (const auto& [file, content] : hashes) contents.insert(content);
+  plan.sources = hash_of({fmt::format("{}", fmt::join(contents, " "))});
+}
+
+}  // namespace
+
+Plan draft_plan(const Options& options, const std::string& device) {
+  Plan plan{.device = device,
+            .seed = options.seed,
+            .jobs = jobs_of(options),
+            .batched = !options.no_batch,
+            .timeout = Duration(options.timeout),
+            .builder = {.cache = cache_folder(options),
+                        .reuse_kernels = !options.no_cache,
+                        .timeout = Duration(options.timeout),
+                        .cache_limit = options.cache_limit},
+            .tables = table_files(options),
+            .command = options.command_line,
+            .shard = options.shard,
+            .wrapper = options.wrapper,
+            .coverage = options.coverage,
+            .stress = options.stress,
+            .fail_fast = options.fail_fast};
+  plan.rerun_command = std::bind_front(rerun_command, std::cref(options), plan.device);
+  return plan;
+}
+
+void choose_device(const Options& options, ForkServer& server, Plan& plan) {
+  if (plan.device != "cpu") {
+    refuse_presets_on_gpu(options.toolchains, plan.device);
+    return aim_at(find_gpu(plan.device, server, plan.builder.cache), options.toolchains, options.jobs > 0,
+                  plan);
+  }
+  plan.toolchains = choose_toolchains(options.toolchains, options.wrapper);
+  if (environment_value("ASSAY_RESIDENT") != "1") return;
+  if (plan.toolchains.size() > 1)
+    throw Error("ASSAY_RESIDENT=1 takes one toolchain", "Name one, or unset it.");
+  plan.resident = true;
+  plan.host_compiler = plan.toolchains[0];
+}
+
+StoredRun run_selection(const Options& given, Watcher& watcher,
+                        const std::function<bool(const Test&)>& keep) {
+  const auto start = Clock::now();
+  const double cpu_before = cpu_seconds_so_far();  // The launcher's set-up counts as ours.
+  catch_interrupts();
+  // All that can be refused without PyTorch is refused before its import.
+  const History history = recall(given);
+  const Options options = given.last_failed ? aimed_at_failures(given, history) : given;
+  const Selection selection(options);
+  Plan plan = draft_plan(options, selection.device());
+  const Expectations expectations = Expectations::load(plan.tables);
+  std::optional<ForkServer> server(std::in_place);
+  if (options.dask.empty()) choose_device(options, *server, plan);
+  Output output(fs::absolute(options.out));
+
+  Picked picked = selection.pick(*server, false);
+  if (keep) std::erase_if(picked.tests, std::not_fn(keep));
+  take_tests(std::move(picked), history, options, plan);
+  const Json versions = server->import_pytorch(plan.device, plan.builder.cache);
+  if (options.resume) plan.resumed = resume_from(options.out, plan, versions["torch"], expectations);
+  history.save(options.out);
+
+  RunInfo info{.assay = ASSAY_VERSION, .torch = versions["torch"], .python = versions["python"]};
+  if (options.dask.empty()) {
+    info = run_tests(plan, expectations, *server, output, watcher);
+    server.reset();
+    // Only now that the fork server has ended does its time count.
+    info.cpu_seconds = cpu_seconds_so_far() - cpu_before;
+  } else {
+    const Json dask = find_dask(*server, watcher);
+    server.reset();
+    info.cpu_seconds = cpu_seconds_so_far() - cpu_before;
+    info = run_on_cluster(options, plan, dask, info, output, watcher);
+  }
+  info.wall_seconds = Duration(Clock::now() - start).count();
+  if (plan.resumed) {
+    info.cpu_seconds += plan.resumed->info.cpu_seconds;
+    info.wall_seconds += plan.resumed->info.wall_seconds;
+  }
+  output.write_info(info);
+  return load_run(options.out);
+}
+
+}  // namespace assay
