@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <exception>
 #include <unordered_map>
 
+#include "harness/base/machine.hpp"
+#include "harness/base/parallel.hpp"
 #include "harness/base/text.hpp"
 #include "harness/model/result_json.hpp"
 #include "harness/table/diff.hpp"
@@ -124,18 +125,8 @@ void write_chunk(const Summary& summary, size_t number, const fs::path& folder, 
 Survey write_chunks(const Summary& summary, const fs::path& folder) {
   Survey survey(summary.tests.size());
   const size_t count = (summary.tests.size() + tests_per_chunk - 1) / tests_per_chunk;
-  std::vector<std::exception_ptr> errors(count);
-#pragma omp parallel for schedule(dynamic) if (count > 8)
-  for (size_t chunk = 0; chunk < count; ++chunk) {
-    try {
-      write_chunk(summary, chunk, folder, survey);
-    } catch (...) {
-      errors[chunk] = std::current_exception();
-    }
-  }
-  for (const auto& error : errors) {
-    if (error) std::rethrow_exception(error);
-  }
+  for_each_number(count, count > 8 ? usable_cores() : 1,
+                  [&](size_t chunk) { write_chunk(summary, chunk, folder, survey); });
   return survey;
 }
 

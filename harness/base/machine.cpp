@@ -21,23 +21,30 @@ std::string system_file(const fs::path& path) {
   return text.str();
 }
 
-/// This process's cgroup (version 2) and those above it, each of which may set a limit.
-std::vector<fs::path> cgroups() {
+/// The folders of this process's cgroup and of those above it, each of which may set a limit. Version 1 has
+/// a tree for each controller; version 2 has one tree, and "" names it.
+std::vector<fs::path> cgroups(const fs::path& root, const std::string& controller) {
+  const std::string listed = controller.empty() ? "" : "(?:[^:\n]*,)?" + controller + "(?:,[^:\n]*)?";
   std::string own;
-  RE2::PartialMatch(system_file("/proc/self/cgroup"), "(?m)^0::(.*)$", &own);
-  std::vector<fs::path> folders{"/sys/fs/cgroup"};
-  for (const auto& part : split(own, '/')) folders.push_back(folders.back() / part);
+  RE2::PartialMatch(system_file(root / "proc/self/cgroup"), R"((?m)^\d+:)" + listed + ":(.*)$", &own);
+  std::vector<fs::path> folders{root / "sys/fs/cgroup" / controller};
+  for (const auto& part : split(own, '/')) {
+    // A container sees only its own branch of the tree, so the first parts may be missing.
+    if (std::error_code ignored; fs::exists(folders.back() / part, ignored))
+      folders.push_back(folders.back() / part);
+  }
   return folders;
 }
 
 }  // namespace
 
-int usable_cores() {
+int usable_cores(const fs::path& root) {
   cpu_set_t affinity;
   int64_t cores = ::sched_getaffinity(0, sizeof affinity, &affinity) == 0 ? CPU_COUNT(&affinity) : 1;
-  std::vector<std::string> quotas{system_file("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") +
-                                  system_file("/sys/fs/cgroup/cpu/cpu.cfs_period_us")};
-  for (const auto& folder : cgroups()) quotas.push_back(system_file(folder / "cpu.max"));
+  std::vector<std::string> quotas;
+  for (const auto& folder : cgroups(root, "cpu"))
+    quotas.push_back(system_file(folder / "cpu.cfs_quota_us") + system_file(folder / "cpu.cfs_period_us"));
+  for (const auto& folder : cgroups(root, "")) quotas.push_back(system_file(folder / "cpu.max"));
   for (const auto& text : quotas) {
     if (int64_t quota = 0, period = 0; RE2::PartialMatch(text, R"(^(\d+)\s+([1-9]\d*))", &quota, &period)) {
       cores = std::min(cores, (quota + period - 1) / period);
@@ -46,16 +53,17 @@ int usable_cores() {
   return static_cast<int>(std::max<int64_t>(cores, 1));
 }
 
-size_t usable_memory() {
+size_t usable_memory(const fs::path& root) {
   size_t bytes = std::numeric_limits<size_t>::max();
-  if (size_t kib = 0; RE2::PartialMatch(system_file("/proc/meminfo"), R"(MemAvailable:\s*(\d+))", &kib)) {
+  if (size_t kib = 0;
+      RE2::PartialMatch(system_file(root / "proc/meminfo"), R"(MemAvailable:\s*(\d+))", &kib)) {
     bytes = kib * 1024;
   }
-  std::vector<fs::path> limits{"/sys/fs/cgroup/memory/memory.limit_in_bytes"};
-  for (const auto& folder : cgroups()) limits.push_back(folder / "memory.max");
-  for (const auto& file : limits) {
-    if (size_t limit = 0; RE2::PartialMatch(system_file(file), R"(^(\d+))", &limit))
-      bytes = std::min(bytes, limit);
+  for (const auto& [controller, file] : {std::pair{"memory", "memory.limit_in_bytes"}, {"", "memory.max"}}) {
+    for (const auto& folder : cgroups(root, controller)) {
+      if (size_t limit = 0; RE2::PartialMatch(system_file(folder / file), R"(^(\d+))", &limit))
+        bytes = std::min(bytes, limit);
+    }
   }
   return bytes;
 }

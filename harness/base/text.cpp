@@ -6,40 +6,10 @@
 #include <algorithm>
 #include <cctype>
 
+#include "harness/base/json.hpp"
+
 namespace assay {
 namespace {
-
-/// The length of the well-formed UTF-8 sequence that starts `text`, or 0.
-size_t utf8_length(std::string_view text) {
-  const auto byte = [&](size_t at) { return static_cast<unsigned char>(text[at]); };
-  const unsigned lead = byte(0);
-  if (lead < 0x80) return 1;
-  const size_t length = lead < 0xc2 ? 0 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : lead < 0xf5 ? 4 : 0;
-  if (length == 0 || length > text.size()) return 0;
-  // The second byte's range rules out overlong forms, surrogates and values past U+10FFFF.
-  const unsigned low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-  const unsigned high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-  if (byte(1) < low || byte(1) > high) return 0;
-  for (size_t at = 2; at < length; ++at) {
-    if ((byte(at) & 0xc0) != 0x80) return 0;
-  }
-  return length;
-}
-
-constexpr auto is_plain = [](char letter) { return (letter >= ' ' && letter <= '~') || letter == '\n'; };
-
-bool is_control(std::string_view character) {
-  const auto lead = static_cast<unsigned char>(character[0]);
-  if (lead == 0xc2) return static_cast<unsigned char>(character[1]) < 0xa0;
-  return (lead < 0x20 && lead != '\t' && lead != '\n') || lead == 0x7f;
-}
-
-/// The length of the ANSI control sequence that starts `text`, or 0.
-size_t ansi_length(std::string_view text) {
-  if (!text.starts_with("\x1b[")) return 0;
-  const size_t last = text.find_first_not_of("0123456789;:?", 2);
-  return last != std::string_view::npos && text[last] >= '@' && text[last] <= '~' ? last + 1 : 0;
-}
 
 /// Edits between two words, where swapping neighbours counts as one.
 size_t edit_distance(std::string_view a, std::string_view b) {
@@ -116,26 +86,16 @@ std::string_view without_bom(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
-  std::string clean;
-  clean.reserve(text.size());
-  while (!text.empty()) {
-    // Whole stretches of plain ASCII at once: a report passes all emitted code through here.
-    const size_t plain = std::ranges::find_if_not(text, is_plain) - text.begin();
-    clean += text.substr(0, plain);
-    text.remove_prefix(plain);
-    if (text.empty()) break;
-    size_t length = ansi_length(text);
-    if (length == 0) {
-      length = utf8_length(text);
-      const std::string_view character = text.substr(0, length);
-      if (length == 0 || character == "\ufffe" || character == "\uffff") {
-        clean += "\ufffd";
-      } else if (!is_control(character)) {
-        clean += character;
-      }
-    }
-    text.remove_prefix(std::max<size_t>(length, 1));
-  }
+  // A report passes all emitted code through here, and nearly all of that is plain ASCII.
+  const auto is_plain = [](char byte) {
+    return (byte >= ' ' && byte <= '~') || byte == '\n' || byte == '\t';
+  };
+  if (std::ranges::all_of(text, is_plain)) return std::string(text);
+  static const RE2 control(R"(\x1b\[[0-9;:?]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x{9f}])");
+  static const RE2 not_in_xml(R"([\x{fffe}\x{ffff}])");
+  auto clean = Json::parse(to_text(text)).get<std::string>();  // This replaces what is not UTF-8.
+  RE2::GlobalReplace(&clean, control, "");
+  RE2::GlobalReplace(&clean, not_in_xml, "\ufffd");
   return clean;
 }
 

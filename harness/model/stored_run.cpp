@@ -5,6 +5,8 @@
 #include <optional>
 
 #include "harness/base/error.hpp"
+#include "harness/base/machine.hpp"
+#include "harness/base/parallel.hpp"
 #include "harness/base/text.hpp"
 #include "harness/model/result_json.hpp"
 
@@ -39,7 +41,7 @@ RunInfo load_info(const fs::path& path) {
                             to_text(json["format"]), results_format),
                 "Upgrade assay.");
   }
-  if (const auto error = json.is_discarded() ? Error("this is not JSON") : convert(json, info)) {
+  if (const auto error = json.is_discarded() ? Error("this " + why_not_json(text)) : convert(json, info)) {
     throw Error(fmt::format("{}: {}", display_path(path), error->what()), "Fix or delete that file.");
   }
   return info;
@@ -58,7 +60,10 @@ ParsedLine parse_line(std::string_view line) {
     return {.error = Error("a merge-conflict marker", "Resolve the conflict, or run the tests again.")};
   }
   const Json json = parse_json(line);
-  if (json.is_discarded()) return {.error = Error("this line is not JSON"), .cut_off = line.starts_with('{')};
+  if (json.is_discarded()) {
+    return {.error = Error("this line " + why_not_json(line)),
+            .cut_off = line.starts_with('{') && !Json::accept(line)};
+  }
   ParsedLine parsed;
   parsed.error = convert(json, parsed.result.emplace());
   return parsed;
@@ -70,8 +75,8 @@ void parse_results(std::string_view text, const std::string& file, StoredRun& ru
   auto lines = split_lines(without_bom(text));
   while (!lines.empty() && trim(lines.back()).empty()) lines.pop_back();
   std::vector<ParsedLine> parsed(lines.size());
-#pragma omp parallel for schedule(dynamic, 256) if (lines.size() > 4096)
-  for (size_t at = 0; at < lines.size(); ++at) parsed[at] = parse_line(trim(lines[at]));
+  for_each_number(lines.size(), lines.size() > 4096 ? usable_cores() : 1,
+                  [&](size_t at) { parsed[at] = parse_line(trim(lines[at])); });
 
   run.results.reserve(run.results.size() + parsed.size());
   for (size_t at = 0; at < parsed.size(); ++at) {

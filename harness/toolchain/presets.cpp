@@ -7,13 +7,11 @@
 #include <algorithm>
 #include <functional>
 
-#define TOML_ENABLE_FORMATTERS 0
-#include <toml++/toml.h>
-
 #include "harness/base/error.hpp"
 #include "harness/base/places.hpp"
 #include "harness/base/process.hpp"
 #include "harness/base/text.hpp"
+#include "harness/base/toml.hpp"
 #include "harness/model/vocabulary.hpp"
 
 namespace assay {
@@ -134,13 +132,7 @@ Presets Presets::load() {
 
 void Presets::read(std::string_view text, const fs::path& path) {
   const Fields fields(path);
-  toml::table file;
-  try {
-    file = toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    fields.refuse(error.source(), error.description(),
-                  "This file is TOML; docs/toolchains.md has an example.");
-  }
+  const toml::table file = parse_toml(text, path, "This file is TOML; docs/toolchains.md has an example.");
   const toml::node* listed = nullptr;
   for (const auto& [name, node] : entries_of(file)) {
     if (name == "all") {

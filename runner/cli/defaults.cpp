@@ -4,11 +4,9 @@
 
 #include <algorithm>
 
-#define TOML_ENABLE_FORMATTERS 0
-#include <toml++/toml.h>
-
 #include "harness/base/process.hpp"
 #include "harness/base/text.hpp"
+#include "harness/base/toml.hpp"
 
 namespace assay {
 namespace {
@@ -43,14 +41,7 @@ Defaults Defaults::load() {
 
 Defaults Defaults::parse(std::string_view text, const fs::path& file) {
   Defaults defaults{.file = file};
-  if (text.find('\0') != std::string_view::npos)
-    throw defaults.error_at(1, "this is not UTF-8", "Save it as UTF-8.");
-  toml::table table;
-  try {
-    table = toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    throw defaults.error_at(error.source().begin.line, error.description(), syntax);
-  }
+  const toml::table table = parse_toml(text, file, syntax);
   for (const auto& [name, node] : table) {
     Setting setting{.key = replace_all(to_lower(name.str()), "_", "-"), .line = node.source().begin.line};
     setting.key.erase(0, setting.key.find_first_not_of('-'));

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 
 #include "harness/base/error.hpp"
@@ -15,13 +17,19 @@ namespace {
 
 constexpr size_t file_limit = 256 * mebibyte;
 
-/// Windows PowerShell saves a redirected log as UTF-16. Only its ASCII matters here.
-std::string narrowed(std::string bytes) {
+/// A file's text in UTF-8. Windows PowerShell saves a redirected log as UTF-16.
+std::string read_emitted_code(const std::string& path) {
+  std::string bytes = read_file(path, file_limit);
   if (!bytes.starts_with("\xff\xfe") && !bytes.starts_with("\xfe\xff")) return bytes;
-  const size_t low = bytes[0] == '\xff' ? 0 : 1;
-  std::string text;
-  for (size_t i = 2; i + 1 < bytes.size(); i += 2) text += bytes[i + 1 - low] == 0 ? bytes[i + low] : '?';
-  return text;
+  std::u16string units(bytes.size() / 2, u'\0');
+  std::memcpy(units.data(), bytes.data(), 2 * units.size());
+  if (units[0] != u'\ufeff') ::swab(bytes.data(), units.data(), 2 * std::ssize(units));
+  try {
+    return fs::path(units.substr(1))
+        .string();  // The standard library's one converter that is not deprecated.
+  } catch (const fs::filesystem_error&) {
+    throw Error(fmt::format("{} starts as UTF-16, but does not go on so", path), "Save it as UTF-8.");
+  }
 }
 
 struct CheckedKernel {
@@ -39,7 +47,7 @@ struct CheckedFile {
 };
 
 CheckedFile check_file(const std::string& path) {
-  const std::string text = narrowed(read_file(path, file_limit));
+  const std::string text = read_emitted_code(path);
   if (text.find('\0') != std::string::npos) {
     throw Error(fmt::format("{} is a binary file", path),
                 "Give the source that Inductor emitted: TORCH_LOGS=output_code prints it.");

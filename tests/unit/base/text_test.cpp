@@ -17,6 +17,8 @@ TEST(Text, PrintableDropsWhatCouldActOnATerminal) {
   EXPECT_EQ(printable("\x1b[31mred\x1b[0m\a\r\n\tn\u00e9"), "red\n\tn\u00e9");
   EXPECT_EQ(printable("a\xff\xed\xa0\x80z"), "a\ufffd\ufffd\ufffd\ufffdz");
   EXPECT_EQ(printable("\xc2\x9b"), "");
+  EXPECT_EQ(printable(std::string_view("\"\\\0\x7f\x1b[", 6)), "\"\\[");
+  EXPECT_EQ(printable("\U0001f600\uffff\xe2\x82"), "\U0001f600\ufffd\ufffd");
 }
 
 TEST(Text, QuotesForAShellOnlyWhereNeeded) {
