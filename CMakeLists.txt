@@ -27,21 +27,24 @@ include(cmake/library.cmake)
 
 if(ASSAY_BUILD_HOST)
   include(cmake/host.cmake)
+  write_lint_flags(host.flags assay_native)
 endif()
 
 if(ASSAY_BUILD_CORE)
   include(cmake/dependencies.cmake)
 
-  # In the order of the pipeline: a folder uses only those that it names.
+  # A folder uses only those above it, as `tests/lint order` checks.
   assay_library(harness/base)
   set_source_files_properties(harness/base/places.cpp PROPERTIES COMPILE_DEFINITIONS
                               ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   assay_library(harness/model USES base)
   assay_library(harness/check USES model)
-  assay_library(harness/table USES model)
   assay_library(harness/compare)
+  assay_library(harness/table USES model)
   assay_library(harness/toolchain USES model)
   assay_library(harness/compile USES toolchain)
+  # Each foreign toolchain builds the driver for itself, as a run starts. This is for editors.
+  add_executable(assay-driver EXCLUDE_FROM_ALL harness/kernel_runner/main.cpp)
   assay_library(harness/process USES model)
   assay_library(harness/collect USES process)
   assay_library(harness/execute USES check compile collect)
@@ -49,8 +52,6 @@ if(ASSAY_BUILD_CORE)
   assay_library(harness/run USES store)
   assay_library(harness/reduce USES run)
   assay_library(harness/fuzz USES reduce)
-  # Each foreign toolchain builds the driver for itself, as a run starts. This is for editors and linters.
-  add_executable(assay-driver EXCLUDE_FROM_ALL harness/kernel_runner/main.cpp)
   add_subdirectory(reports)
   add_subdirectory(runner)
 

@@ -17,6 +17,7 @@ if(RAPIDCHECK_LIBRARY)
   target_link_libraries(assay-unit-tests PRIVATE "${RAPIDCHECK_LIBRARY}")
 endif()
 compile_as_one(assay-unit-tests)
+write_lint_flags(core.flags assay-unit-tests)
 gtest_discover_tests(assay-unit-tests DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit ENVIRONMENT RC_PARAMS=seed=1)
 
 add_subdirectory(fuzz)
@@ -59,7 +60,7 @@ add_test(NAME e2e.long CONFIGURATIONS suites COMMAND "${CMAKE_CURRENT_SOURCE_DIR
 set_tests_properties(e2e.long PROPERTIES LABELS long SKIP_RETURN_CODE 77 TIMEOUT 3600
                                          ENVIRONMENT "ASSAY_BINARY=$<TARGET_FILE:assay>")
 
-foreach(check clang-format clang-tidy ruff-check ruff-format mypy shellcheck)
+foreach(check clang-format clang-tidy ruff-check ruff-format mypy shellcheck order)
   add_test(NAME lint.${check} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/lint" ${check})
   set_tests_properties(lint.${check} PROPERTIES LABELS lint SKIP_RETURN_CODE 77 TIMEOUT 1200
                                                 ENVIRONMENT "ASSAY_BUILD=${PROJECT_BINARY_DIR}")

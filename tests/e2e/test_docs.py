@@ -134,10 +134,27 @@ def test_a_new_folder_works_as_the_docs_say(tmp_path):
     assert list(tmp_path.glob("*/generated/report/index.html"))
 
 
-def test_the_first_case_of_a_page_is_a_sound_one(assay, tmp_path):
+@pytest.fixture(scope="module")
+def first_cases(assay, tmp_path_factory):
+    """A run of the first case on each of two pages."""
+    tmp_path = tmp_path_factory.mktemp("pages")
     pages = [ROOT / "README.md", ROOT / "docs/cases.md"]
     for page in pages:
         (tmp_path / f"{page.stem}.py").write_text(blocks(page, "python")[0][1])
-    results = Run(assay, tmp_path / "out", tmp_path).results
-    assert {result["family"] for result in results} == {page.stem for page in pages}
-    assert not any("case-error" in result["failures"] for result in results)
+    return Run(assay, tmp_path / "out", tmp_path)
+
+
+def test_the_first_case_in_the_guide_passes(first_cases):
+    assert {result["verdict"] for result in first_cases.results if result["family"] == "cases"} == {"pass"}
+
+
+def test_the_readmes_case_fails_as_the_readme_shows(first_cases):
+    (shown,) = [text for _, text in blocks(ROOT / "README.md", "") if "fail smallest_level" in text]
+    result = first_cases.one("smallest_level")
+    if (
+        f"a real fault of PyTorch {first_cases.info['torch'].partition('+')[0]},"
+        not in (ROOT / "README.md").read_text()
+    ):
+        pytest.skip("the README shows a fault of another PyTorch")
+    assert result["failures"] == ["mismatch"]
+    assert re.search(r"^  mismatch.*", shown, re.MULTILINE)[0] in first_cases.process.stdout

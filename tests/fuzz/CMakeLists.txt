@@ -4,7 +4,7 @@ foreach(name table results loops)
     add_executable(fuzz-${name} EXCLUDE_FROM_ALL ${name}.cpp)
     target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
   else()
-    add_library(fuzz-${name} OBJECT EXCLUDE_FROM_ALL ${name}.cpp) # For editors and linters.
+    add_library(fuzz-${name} OBJECT EXCLUDE_FROM_ALL ${name}.cpp) # For editors.
   endif()
   target_link_libraries(fuzz-${name} PRIVATE assay_check assay_table)
   target_precompile_headers(fuzz-${name} REUSE_FROM assay_base)
