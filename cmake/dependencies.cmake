@@ -1,5 +1,7 @@
 # Finds the libraries, and gathers them in the target assay_dependencies.
 
+include("${CMAKE_CURRENT_LIST_DIR}/reachable.cmake")
+
 set(vendor "${PROJECT_SOURCE_DIR}/vendor")
 if(ASSAY_FETCH_LIBRARIES AND NOT EXISTS "${vendor}/CONTENTS")
   set(vendor "${PROJECT_BINARY_DIR}/vendor")

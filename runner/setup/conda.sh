@@ -39,10 +39,20 @@ need_build_tools() {
     fi
 }
 
+# Unlike a venv, a conda environment sees the user's site folder, and that comes first.
+put_pinned_first() {
+    local site
+    for site in "$1"/lib/python3.??/site-packages; do
+        [[ -f $site/pinned_first.pth ]] || cp -- "$root/runner/setup/pinned_first.pth" "$site" ||
+            die "cannot write to $site" "Set ASSAY_HOME to a folder that you can write to."
+    done
+}
+
 install_pytorch() {
     local prefix=$home/conda/torch-$torch_version
     conda_prefix "$prefix" "PyTorch $torch_version" \
         python=3.13 "pytorch=$torch_version=cpu*" numpy setuptools pip
+    put_pinned_first "$prefix"
     python=$prefix/bin/python
     # PyTorch's test utilities import it, and only PyPI has it. The bundled cases run without it.
     [[ -f $prefix/expecttest.failed ]] ||
@@ -53,6 +63,7 @@ install_pytorch() {
 need_test_tools() {
     local prefix=$home/conda/test-tools
     conda_prefix "$prefix" "the test tools" python=3.13 pytest ruff mypy clang-tools=22 shellcheck
+    put_pinned_first "$prefix"
     # The wheel drives the system's Chromium, so no browser is downloaded.
     once "$prefix/playwright" "Playwright" "Check that PyPI can be reached." \
         "$prefix/bin/python" -m pip install playwright
