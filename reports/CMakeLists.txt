@@ -1,4 +1,4 @@
-assay_library(reports USES check table)
+assay_library(reports USES check store)
 
 # The assets go into the binary, so that it writes whole reports wherever it is copied.
 file(GLOB assets CONFIGURE_DEPENDS assets/*.css assets/*.html assets/*.js)

@@ -60,11 +60,6 @@ std::vector<std::string> page_names(const Summary& summary) {
   return names;
 }
 
-bool is_page(std::string_view name) {
-  return name == overview_page || name == changes_page ||
-         (name.starts_with("toolchain-") && name.ends_with(".html"));
-}
-
 void write_pages(const Summary& summary, const fs::path& folder) {
   write_file(folder / script_file, bundle(".js"));
   write_file(folder / "assay-report.css", bundle(".css"));

@@ -16,9 +16,6 @@ constexpr std::string_view data_folder = "assay-data";
 /// The file of each column's page: distinct, and safe whatever the toolchains are called.
 std::vector<std::string> page_names(const Summary& summary);
 
-/// Whether some report could have a page of that name.
-bool is_page(std::string_view name);
-
 /// Writes the pages, the script and the style sheet.
 void write_pages(const Summary& summary, const fs::path& folder);
 

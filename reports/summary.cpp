@@ -91,20 +91,6 @@ void compare(Summary& summary) {
   for (const ResultPair& pair : diff.vanished) summary.vanished.push_back(pair.before);
 }
 
-std::string gap_in(const StoredRun& run) {
-  const size_t found = run.results.size();
-  const std::string share = run.info.planned > found
-                                ? fmt::format("{} of {} results", found, run.info.planned)
-                                : count_of(found, "result");
-  if (run.info.state == RunState::interrupted) return fmt::format("was interrupted, and has {}.", share);
-  if (run.info.state == RunState::running)
-    return fmt::format("was killed or is still going, and has {}.", share);
-  if (run.info.state == RunState::partial || run.info.planned > found)
-    return fmt::format("is partial: it has {}.", share);
-  if (!run.warnings.empty()) return fmt::format("is partial: {}.", fmt::join(run.warnings, "; "));
-  return "";
-}
-
 void note_shards(Summary& summary) {
   std::set<std::string> shards;
   for (const StoredRun& run : summary.runs) {
@@ -117,16 +103,14 @@ void note_shards(Summary& summary) {
 
 void note_gaps(Summary& summary) {
   for (const StoredRun& run : summary.runs) {
-    const std::string gap = gap_in(run);
+    const std::string gap = why_incomplete(run);
     if (gap.empty()) continue;
     summary.gaps.push_back(summary.runs.size() == 1
-                               ? "The run " + gap
-                               : fmt::format("The run in {} {}", display_path(run.folder), gap));
+                               ? fmt::format("The run {}.", gap)
+                               : fmt::format("The run in {} {}.", display_path(run.folder), gap));
   }
-  if (summary.tests.empty() && summary.gaps.empty())
-    summary.gaps.emplace_back("The run is empty: no test ended.");
-  if (const std::string gap = summary.baseline ? gap_in(*summary.baseline) : ""; !gap.empty()) {
-    summary.notes.push_back("The baseline " + gap);
+  if (const std::string gap = summary.baseline ? why_incomplete(*summary.baseline) : ""; !gap.empty()) {
+    summary.notes.push_back(fmt::format("The baseline {}.", gap));
   }
 }
 

@@ -155,6 +155,9 @@ void fields(Is<RunInfo> auto& info, auto field) {
   field("sources", info.sources);
   field("selected", info.selected);
   field("files", info.files);
+  field("samples", info.samples);
+  field("narrowing", info.narrowing);
+  field("left_out", info.left_out);
 }
 
 template <typename Value>

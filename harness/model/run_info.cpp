@@ -11,6 +11,12 @@ const Words& spellings(RunState) {
   static const Words names{"", "running", "interrupted", "stopped", "partial", "complete"};
   return names;
 }
+
+const Words& spellings(Narrowing) {
+  static const Words names{"", "unlisted", "listed"};
+  return names;
+}
+
 namespace {
 
 std::set<std::string> toolchain_names(const RunInfo& info) {

@@ -33,6 +33,14 @@ enum class RunState {
 };
 const Words& spellings(RunState);
 
+/// What a run says about the dtypes in which it did not run its cases.
+enum class Narrowing {
+  unknown,   ///< nothing: it has no run.json, or that of assay 0.1 with a command that picks no dtypes
+  unlisted,  ///< any case may have some
+  listed,    ///< `RunInfo::left_out` has them all
+};
+const Words& spellings(Narrowing);
+
 /// run.json. It is written as a run starts and again as it ends.
 struct RunInfo {
   int format = results_format;
@@ -57,6 +65,9 @@ struct RunInfo {
   size_t selected = 0;    ///< their number
   std::string sources;    ///< a hash of what their files hold, wherever those lie
   std::map<std::string, std::string> files;  ///< a hash of each case file, by its path
+  int samples = 2;                           ///< of each operator of the opinfo suite
+  Narrowing narrowing = Narrowing::unknown;
+  std::map<std::string, Words> left_out;  ///< for each case that was picked, its dtypes that were not
 
   bool operator==(const RunInfo&) const = default;
 };

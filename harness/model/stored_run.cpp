@@ -1,7 +1,10 @@
 #include "harness/model/stored_run.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <re2/re2.h>
 
+#include <algorithm>
 #include <optional>
 
 #include "harness/base/error.hpp"
@@ -69,6 +72,22 @@ ParsedLine parse_line(std::string_view line) {
   return parsed;
 }
 
+/// assay 0.1 recorded what a run selected only in the words of commands.
+void migrate_selection(StoredRun& run) {
+  static const RE2 samples(R"( --samples (\d+))");
+  if (!run.results.empty()) RE2::PartialMatch(run.results[0].rerun, samples, &run.info.samples);
+  static const RE2 narrowing("--(dtype|only|last-failed).*");
+  static const RE2 dtype("(?i)float|int|bool|complex");
+  const std::vector<std::string>& words = run.info.command;
+  for (size_t at = 1; at < words.size(); ++at) {
+    const bool is_keywords = words[at].starts_with("-k") || words[at - 1] == "-k";
+    if ((at == 1 && words[at] == "merge") || RE2::FullMatch(words[at], narrowing) ||
+        (is_keywords && RE2::PartialMatch(words[at], dtype))) {
+      run.info.narrowing = Narrowing::unlisted;
+    }
+  }
+}
+
 }  // namespace
 
 void parse_results(std::string_view text, const std::string& file, StoredRun& run) {
@@ -104,7 +123,28 @@ StoredRun load_run(const fs::path& path) {
   StoredRun run{.folder = fs::absolute(file).parent_path()};
   if (fs::exists(run.folder / "run.json")) run.info = load_info(run.folder / "run.json");
   parse_results(read_file(file, max_results_size), display_path(file), run);
+  if (run.info.narrowing == Narrowing::unknown) migrate_selection(run);
   return run;
+}
+
+std::string why_incomplete(const StoredRun& run) {
+  const size_t found = run.results.size();
+  const std::string share = run.info.planned > found
+                                ? fmt::format("{} of {} results", found, run.info.planned)
+                                : count_of(found, "result");
+  if (run.info.state == RunState::interrupted) return fmt::format("was interrupted, and has {}", share);
+  if (run.info.state == RunState::running)
+    return fmt::format("was killed or is still going, and has {}", share);
+  if (run.info.state == RunState::partial || run.info.state == RunState::stopped || run.info.planned > found)
+    return fmt::format("is partial: it has {}", share);
+  if (!run.warnings.empty()) return fmt::format("is partial: {}", fmt::join(run.warnings, "; "));
+  return found == 0 ? "is empty: it has no results" : "";
+}
+
+bool is_all_skipped(const StoredRun& run) {
+  return !run.results.empty() && std::ranges::all_of(run.results, [](const Result& result) {
+    return result.verdict == Verdict::skip;
+  });
 }
 
 }  // namespace assay

@@ -9,7 +9,6 @@
 namespace assay {
 namespace {
 
-constexpr const char* file_name = ".history.json";
 // A test that ran out of time has no clock to show for it.
 constexpr double seconds_of_timeout = 120;
 
@@ -35,7 +34,7 @@ History History::load(const fs::path& folder) {
   return history;
 }
 
-void History::save(const fs::path& folder) const {
+void History::save(OwnedFolder& folder) const {
   if (records_.empty()) return;
   Json rows = Json::array();
   for (const auto& [key, record] : records_) {
@@ -47,7 +46,9 @@ void History::save(const fs::path& folder) const {
                     {"seconds", record.seconds},
                     {"failed", record.failed}});
   }
-  replace_file(folder / file_name, to_text(rows) + '\n');
+  // One that was cut off. `Output` has refused a file of another kind.
+  if (folder.state_of(file_name) == OwnedFolder::State::edited) folder.seal(file_name);
+  folder.write(file_name, to_text(rows) + '\n');
 }
 
 void History::add(const StoredRun& run) {

@@ -7,6 +7,7 @@
 
 #include "harness/collect/test.hpp"
 #include "harness/model/stored_run.hpp"
+#include "harness/store/owned_folder.hpp"
 
 namespace assay {
 
@@ -14,9 +15,11 @@ namespace assay {
 /// replace the results.
 class History {
  public:
+  static constexpr const char* file_name = ".history.json";
+
   /// What the runs before the folder's last one left. A missing or damaged file is an empty history.
   static History load(const fs::path& folder);
-  void save(const fs::path& folder) const;
+  void save(OwnedFolder& folder) const;
 
   void add(const StoredRun& run);
 

@@ -8,6 +8,7 @@
 
 #include "harness/base/error.hpp"
 #include "harness/model/shard.hpp"
+#include "harness/store/recognition.hpp"
 
 namespace assay {
 namespace {
@@ -97,6 +98,24 @@ std::vector<std::string> missing_shards(std::span<const StoredRun> runs) {
   return gaps;
 }
 
+/// A dtype that one part left out may be in another.
+void join_narrowing(std::span<const StoredRun> runs, RunInfo& joined) {
+  std::map<std::string, std::set<std::string>> left_out;
+  joined.narrowing = Narrowing::listed;
+  for (const StoredRun& run : runs) {
+    for (const auto& [name, missing] : run.info.left_out)
+      left_out[name].insert(missing.begin(), missing.end());
+    if (run.info.narrowing != Narrowing::listed) joined.narrowing = Narrowing::unlisted;
+  }
+  for (const StoredRun& run : runs) {
+    for (const Result& result : run.results) left_out[result.case_name].erase(result.configuration.dtype);
+  }
+  joined.left_out.clear();
+  for (const auto& [name, missing] : left_out) {
+    if (!missing.empty()) joined.left_out[name].assign(missing.begin(), missing.end());
+  }
+}
+
 RunInfo joined_info(std::span<const StoredRun> runs, bool is_whole) {
   RunInfo joined = info_of(runs[0]);
   for (const StoredRun& run : runs.subspan(1)) {
@@ -114,10 +133,13 @@ RunInfo joined_info(std::span<const StoredRun> runs, bool is_whole) {
     if (info.sources != joined.sources) joined.sources.clear();
     joined.files.insert(info.files.begin(), info.files.end());
     joined.started = std::min(joined.started, info.started);
+    if (info.samples != RunInfo().samples) joined.samples = info.samples;
     joined.jobs += info.jobs;
     joined.cpu_seconds += info.cpu_seconds;
     joined.wall_seconds = std::max(joined.wall_seconds, info.wall_seconds);
   }
+  join_narrowing(runs, joined);
+  joined.assay = ASSAY_VERSION;
   joined.planned = 0;
   for (const StoredRun& run : runs) joined.planned += std::max(run.info.planned, run.results.size());
   if (!is_whole) joined.planned = std::max(joined.planned, joined.selected * joined.toolchains.size());
@@ -129,7 +151,7 @@ RunInfo joined_info(std::span<const StoredRun> runs, bool is_whole) {
 std::optional<Coverage> joined_coverage(std::span<const StoredRun> runs) {
   std::optional<Coverage> joined;
   for (const StoredRun& run : runs) {
-    if (!fs::exists(run.folder / Coverage::file_name)) continue;
+    if (!looks_like_part_of_run(run.folder / Coverage::file_name)) continue;
     const Coverage coverage = Coverage::load(run.folder);
     if (!joined) joined = coverage;
     joined->merge(coverage);
@@ -144,24 +166,27 @@ std::vector<std::string> check_parts(std::span<const StoredRun> runs) {
   refuse_doubled(runs);
   std::vector<std::string> gaps = missing_shards(runs);
   for (const StoredRun& run : runs) {
-    const RunInfo& info = run.info;
-    const bool ended = info.state == RunState::unknown || info.state == RunState::complete;
-    if (ended && run.results.size() >= info.planned && run.warnings.empty()) continue;
-    gaps.push_back(fmt::format("{} in {} is incomplete: it has {} of {} results",
-                               info.shard.empty() ? "the run" : "shard " + info.shard,
-                               display_path(run.folder), run.results.size(),
-                               info.planned > 0 ? std::to_string(info.planned) : "its"));
+    if (why_incomplete(run).empty()) continue;
+    gaps.push_back(fmt::format(
+        "{} in {} is incomplete: {}", run.info.shard.empty() ? "the run" : "shard " + run.info.shard,
+        display_path(run.folder),
+        run.results.empty() ? "it is empty"
+                            : fmt::format("it has {} of {} results", run.results.size(),
+                                          run.info.planned > 0 ? std::to_string(run.info.planned) : "its")));
   }
   return gaps;
 }
 
 void merge_runs(std::span<const StoredRun> runs, bool is_whole, const std::vector<std::string>& command,
-                Output& output) {
+                const fs::path& out) {
   const std::optional<Coverage> coverage = joined_coverage(runs);
+  Output output(out, coverage ? std::vector<fs::path>{Coverage::file_name} : std::vector<fs::path>());
   RunInfo info = joined_info(runs, is_whole);
   info.command = command;
   const RunState state = std::exchange(info.state, RunState::running);
-  output.begin(info);
+  std::vector<fs::path> folders;
+  std::ranges::transform(runs, std::back_inserter(folders), &StoredRun::folder);
+  output.begin(info, folders);
   for (const StoredRun& run : runs) {
     std::vector<Result> results = run.results;
     output.copy_artifacts(run.folder, results);

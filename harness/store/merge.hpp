@@ -13,6 +13,6 @@ std::vector<std::string> check_parts(std::span<const StoredRun> runs);
 
 /// Writes the runs as one, with their emitted code and coverage. Its state is "partial" unless `is_whole`.
 void merge_runs(std::span<const StoredRun> runs, bool is_whole, const std::vector<std::string>& command,
-                Output& output);
+                const fs::path& out);
 
 }  // namespace assay

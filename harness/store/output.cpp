@@ -9,21 +9,25 @@
 #include "harness/compile/translation_unit.hpp"
 #include "harness/execute/build_result.hpp"
 #include "harness/model/result_json.hpp"
+#include "harness/store/history.hpp"
+#include "harness/store/previous_runs.hpp"
+#include "harness/store/recognition.hpp"
 
 namespace assay {
 namespace {
 
-constexpr const char* artifacts = "emitted";
-// Only a folder with this file in it is ours to empty.
-constexpr const char* mark = ".assay";
+const fs::path results_file = "results.jsonl";
+const fs::path info_file = "run.json";
 
-std::string compile_script(const TestRecord& record, const Toolchain& toolchain, const fs::path& folder) {
+/// Adds the kernels' sources to `files`.
+std::string compile_script(const TestRecord& record, const Toolchain& toolchain,
+                           std::map<std::string, std::string>& files) {
   std::string script = "#!/bin/sh\n# Compiles each kernel alone.\nset -e\ncd \"$(dirname \"$0\")\"\n";
   for (size_t index = 0; index < record.kernels.size(); ++index) {
     const Kernel kernel = record.kernels[index].for_toolchain(toolchain.name);
     const std::string source = source_for(toolchain.family, kernel.source);
     const std::string stem = fmt::format("kernel{}-{}", index, toolchain.family);
-    write_file(folder / (stem + ".cpp"), source);
+    files[stem + ".cpp"] = source;
     const Recipe recipe(toolchain, kernel.flags, "");
     const auto& built = record.kernels[index].built;
     const Driver driver = built && built->driver != nullptr ? *built->driver : Driver();
@@ -35,84 +39,146 @@ std::string compile_script(const TestRecord& record, const Toolchain& toolchain,
   return script;
 }
 
-void copy_files(const fs::path& from, const fs::path& to) {
-  make_folder(to);
-  for (const auto& file : fs::directory_iterator(from)) {
-    if (file.is_symlink() || !file.is_regular_file()) continue;
-    const fs::path copy = to / file.path().filename();
-    write_file(copy, read_file(file, 1024 * mebibyte));
-    // An archive on the way may have lost the mode.
-    if (copy.extension() == ".sh") fs::permissions(copy, fs::perms::owner_exec, fs::perm_options::add);
+std::map<std::string, std::string> read_test_folder(const fs::path& folder) {
+  std::map<std::string, std::string> files;
+  for (const auto& file : fs::directory_iterator(folder)) {
+    if (!file.is_symlink() && file.is_regular_file())
+      files[file.path().filename()] = read_file(file, 1024 * mebibyte);
   }
+  return files;
+}
+
+/// Whether the user has put a file of their own in the place of one at the top of a run. A run's file that
+/// was only repaired by hand, or cut off, is still the run's.
+bool is_taken_over(const OwnedFolder& folder, const fs::path& name) {
+  return fs::exists(folder.path() / name) && has_known_start(name) &&
+         !looks_like_part_of_run(folder.path() / name);
+}
+
+void check_room_for_run(const OwnedFolder& folder, std::vector<fs::path> names) {
+  names.insert(names.begin(), {results_file, info_file, History::file_name});
+  for (const fs::path& name : names) {
+    if (folder.state_of(name) == OwnedFolder::State::foreign) folder.check(name);
+    if (!is_taken_over(folder, name)) continue;
+    throw Error(fmt::format("{} no longer holds what assay wrote, and would be replaced",
+                            display_path(folder.path() / name)),
+                "Move it away, or name another folder with --out.");
+  }
+  folder.check(emitted_mark);
+  // The mark would hide the user's cases in that folder from `assay run`.
+  const auto is_emitted = [](const fs::path& name) { return lies_in(name, emitted_folder); };
+  if (const fs::path emitted = folder.path() / emitted_folder;
+      fs::exists(emitted) && !fs::is_empty(emitted) && std::ranges::none_of(folder.files(), is_emitted)) {
+    throw Error(fmt::format("{} was not made by assay, and a run would write to it", display_path(emitted)),
+                "Move it away, or name another folder with --out.");
+  }
+  check_room_for_previous_runs(folder);
+  check_room_for_report(folder.path() / "report");
+}
+
+Descriptor lock_output(const fs::path& folder, const std::vector<fs::path>& further) {
+  // Before the lock too, so that a refusal leaves nothing in a folder of the user's.
+  if (!fs::exists(folder / ".lock"))
+    check_room_for_run(OwnedFolder(folder, OwnedFolder::Holds::run), further);
+  Descriptor lock = lock_file(folder / ".lock", false);
+  if (lock) return lock;
+  throw Error(fmt::format("another run is writing to {}", display_path(folder)),
+              "Wait for it, or give this run a folder of its own with --out.");
+}
+
+OwnedFolder open_output(const fs::path& folder, const std::vector<fs::path>& further) {
+  OwnedFolder files(folder, OwnedFolder::Holds::run);
+  check_room_for_run(files, further);
+  return files;
 }
 
 }  // namespace
 
-Output::Output(fs::path folder) : folder_(std::move(folder)), lock_(lock_file(folder_ / ".lock", false)) {
-  if (!lock_) {
-    throw Error(fmt::format("another run is writing to {}", display_path(folder_)),
-                "Wait for it, or give this run a folder of its own with --out.");
-  }
-  if (const fs::path ours = folder_ / artifacts;
-      fs::exists(ours) && !fs::is_empty(ours) && !fs::exists(ours / mark)) {
-    throw Error(fmt::format("{} was not made by assay, and a run would empty it", display_path(ours)),
-                "Move it away, or name another folder with --out.");
-  }
-}
+Output::Output(const fs::path& folder, const std::vector<fs::path>& further)
+    : lock_(lock_output(folder, further)), files_(open_output(folder, further)), report_(folder / "report") {}
 
-void Output::begin(const RunInfo& info) {
-  results_ = create_file(folder_ / "results.jsonl");
-  fs::remove(folder_ / Coverage::file_name);
-  write_info(info);
-  write_file(folder_ / artifacts / mark, "");
-  for (const auto& entry : fs::directory_iterator(folder_ / artifacts)) {
-    if (entry.path().filename() != mark) fs::remove_all(entry);
+void Output::begin(const RunInfo& info, std::span<const fs::path> in_use) {
+  check_room_for_report(files_.path() / "report", info.toolchains);
+  report_.discard();
+  std::vector<fs::path> last_run = files_.files();
+  std::erase_if(last_run, [&](const fs::path& name) {
+    return name == History::file_name || is_taken_over(files_, name);
+  });
+  if (fs::exists(files_.path() / results_file)) {
+    replaced_run_ = keep_run(files_, last_run);
+  } else {
+    for (const fs::path& name : last_run) files_.remove(name);
   }
+  files_.compact();
+  start(info, "");
+  trim_previous_runs(files_.path(), in_use);
 }
 
 void Output::resume(const RunInfo& info, std::span<const Result> kept) {
-  // A kill at any moment leaves either file whole.
-  const fs::path draft = folder_ / "results.jsonl.tmp";
-  results_ = create_file(draft);
-  for (const Result& result : kept) append(result);
-  fs::rename(draft, folder_ / "results.jsonl");
-  fs::remove(folder_ / Coverage::file_name);
+  check_room_for_report(files_.path() / "report", info.toolchains);
+  report_.discard();
+  for (const fs::path& name : {results_file, info_file, fs::path(Coverage::file_name)}) {
+    if (files_.state_of(name) == OwnedFolder::State::edited && !is_taken_over(files_, name))
+      files_.seal(name);
+  }
+  files_.remove(Coverage::file_name);
+  std::string lines;
+  for (const Result& result : kept) lines += to_text(result) + '\n';
+  start(info, lines);
+}
+
+void Output::start(const RunInfo& info, std::string_view results) {
+  files_.write(emitted_mark, "");
+  // Before the results, which without it would pass for a whole run.
   write_info(info);
-  write_file(folder_ / artifacts / mark, "");
+  results_ = files_.open_growing(results_file, results);
 }
 
-void Output::write_info(const RunInfo& info) const {
-  replace_file(folder_ / "run.json", to_text(info, 2) + '\n');
+void Output::write_info(const RunInfo& info) {
+  if (results_ && info.state != RunState::running) files_.seal(results_file);
+  files_.write(info_file, to_text(info, 2) + '\n');
 }
 
-void Output::write_coverage(const Coverage& coverage) const {
-  replace_file(folder_ / Coverage::file_name, to_text(coverage.to_json(), 2) + '\n');
+void Output::write_coverage(const Coverage& coverage) {
+  files_.write(Coverage::file_name, to_text(coverage.to_json(), 2) + '\n');
 }
 
-void Output::write_artifacts(const TestRecord& record, const Toolchain& toolchain, Result& result) const {
+/// Where a file of the user's is in the way, the test gets another folder: the run is too far along to
+/// refuse.
+std::string Output::write_test_folder(const fs::path& wanted, const Contents& contents) {
+  fs::path folder = wanted;
+  const auto is_free = [&](const auto& file) { return files_.may_write(folder / file.first); };
+  for (int number = 2; !std::ranges::all_of(contents, is_free); ++number) {
+    files_.check(emitted_mark);
+    folder = emitted_folder / fmt::format("~{}", number) / wanted.lexically_relative(emitted_folder);
+  }
+  for (const auto& [name, content] : contents) files_.write(folder / name, content);
+  return folder;
+}
+
+void Output::write_artifacts(const TestRecord& record, const Toolchain& toolchain, Result& result) {
   if (!result.skip_reason.empty()) return;
   const Configuration& under = result.configuration;
-  result.folder = fmt::format("{}/{}/{}-{}{}{}", artifacts, file_name_for(result.case_name), under.dtype,
-                              under.device, toolchain.target().empty() ? "" : "-", toolchain.target());
+  std::string variant = fmt::format("{}-{}{}{}", under.dtype, under.device,
+                                    toolchain.target().empty() ? "" : "-", toolchain.target());
   // With those wrappers each toolchain emits for itself.
   if (under.wrapper != Wrapper::python)
-    result.folder += fmt::format("-{}-{}", name_of(under.wrapper), toolchain.name);
-  const fs::path folder = folder_ / result.folder;
-  if (!record.source.empty()) write_file(folder / "case.py", record.source);
-  for (size_t index = 0; index < record.graphs.size(); ++index) {
-    write_file(folder / graph_file(index), record.graphs[index]);
-  }
+    variant += fmt::format("-{}-{}", name_of(under.wrapper), toolchain.name);
+  Contents contents;
+  if (!record.source.empty()) contents["case.py"] = record.source;
+  for (size_t index = 0; index < record.graphs.size(); ++index)
+    contents[graph_file(index)] = record.graphs[index];
   if (!record.kernels.empty()) {
-    const fs::path script = folder / fmt::format("compile-{}.sh", under.toolchain);
-    write_file(script, compile_script(record, toolchain, folder));
-    fs::permissions(script, fs::perms::owner_exec, fs::perm_options::add);
+    std::string script = compile_script(record, toolchain, contents);
+    contents[fmt::format("compile-{}.sh", under.toolchain)] = std::move(script);
   }
   std::string log = record.log;
   for (const auto& size : result.sizes) log += fmt::format("assay: compared with eager at {}\n", size);
   for (const Finding& finding : result.findings) {
     log += fmt::format("assay: {}: {}\n{}\n", name_of(finding.kind), finding.message, finding.detail);
   }
-  write_file(folder / fmt::format("log-{}.txt", under.toolchain), log);
+  contents[fmt::format("log-{}.txt", under.toolchain)] = log;
+  result.folder = write_test_folder(emitted_folder / file_name_for(result.case_name) / variant, contents);
 }
 
 void Output::copy_artifacts(const fs::path& from, std::span<Result> results) {
@@ -123,14 +189,14 @@ void Output::copy_artifacts(const fs::path& from, std::span<Result> results) {
     const auto [place, is_new] = places.try_emplace(result.folder);
     if (is_new) {
       const fs::path named = fs::path(result.folder).lexically_normal();
-      place->second = lies_in(named, artifacts) ? named : fs::path(artifacts) / file_name_for(result.folder);
+      place->second = lies_in(named, emitted_folder) ? named : emitted_folder / file_name_for(result.folder);
       // Runs on different toolchains have each emitted code for the test.
       while (!copies_.insert(place->second).second)
         place->second += "-" + file_name_for(result.configuration.toolchain);
       std::error_code missing;
       if (const fs::path source = fs::canonical(root / named, missing);
           lies_in(source, root) && fs::is_directory(source)) {
-        copy_files(source, folder_ / place->second);
+        place->second = write_test_folder(place->second, read_test_folder(source));
       }
     }
     result.folder = place->second;
@@ -138,7 +204,7 @@ void Output::copy_artifacts(const fs::path& from, std::span<Result> results) {
 }
 
 void Output::append(const Result& result) const {
-  write_all(results_, to_text(result) + '\n', folder_ / "results.jsonl");
+  write_all(results_, to_text(result) + '\n', files_.path() / results_file);
 }
 
 std::string file_name_for(std::string_view text) {

@@ -61,7 +61,7 @@ std::string tidy(std::string_view message) {
 
 std::string draft_reason(const Result& result) {
   const auto attempts = attempts_of(result);
-  const Kinds kinds = Expectation::of(attempts).kinds();
+  const Kinds kinds = Expectation::of(modes_of(result)).kinds();
   if (kinds.empty()) return "passes here";
   // The last kind in the pipeline is the gravest.
   const Kind kind = *kinds.rbegin();
@@ -72,7 +72,7 @@ std::string draft_reason(const Result& result) {
 }
 
 std::string line_expecting(const Result& result) {
-  const Expectation expectation = Expectation::of(attempts_of(result));
+  const Expectation expectation = Expectation::of(modes_of(result));
   if (!result.skip_reason.empty() || expectation.kinds().contains(Kind::case_error)) return "";
   std::string line = name_to_source(result.case_name);
   for (const std::string& word : {result.configuration.device, result.configuration.dtype}) {

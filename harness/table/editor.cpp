@@ -53,7 +53,14 @@ const std::string& name_text(const Entry& entry) { return entry.name.text; }
 }  // namespace
 
 TableEditor::TableEditor(const Table& table)
-    : table_(&table), sorted_(std::ranges::is_sorted(table.entries, {}, name_text)) {}
+    : table_(&table), sorted_(std::ranges::is_sorted(table.entries, {}, name_text)) {
+  for (const Entry& entry : table.entries) last_of_origin_[entry.origin] = &entry;
+}
+
+bool TableEditor::has_sections() const {
+  return table_->last_origin != CaseOrigin::all || last_of_origin_.contains(CaseOrigin::bundled) ||
+         last_of_origin_.contains(CaseOrigin::other);
+}
 
 bool TableEditor::replace(int line, std::vector<std::string> lines) {
   return replaced_.emplace(line, std::move(lines)).second;
@@ -76,6 +83,11 @@ std::string TableEditor::rewritten(const Entry& source, const Entry& entry) cons
 
 void TableEditor::add(const Entry& entry, const Entry* neighbour) {
   const auto& entries = table_->entries;
+  if (neighbour == nullptr && has_sections()) {
+    const auto last = last_of_origin_.find(entry.origin);
+    if (last == last_of_origin_.end()) return new_sections_[entry.origin].push_back(format_entry(entry));
+    neighbour = last->second;
+  }
   int line = neighbour != nullptr ? neighbour->line : static_cast<int>(table_->lines.size());
   if (neighbour == nullptr && !entries.empty()) {
     const auto next =
@@ -110,6 +122,13 @@ std::string TableEditor::text() const {
       for (const std::string& line : found->second) put(line, usual_end);
     }
   }
+  for (const auto& [origin, entries] : new_sections_) {
+    put("# cases: " + name_of(origin), usual_end);
+    for (const std::string& line : entries) put(line, usual_end);
+  }
+  // A line that the user appends means what it would have meant before.
+  if (!new_sections_.empty() && new_sections_.rbegin()->first != table_->last_origin)
+    put("# cases: " + name_of(table_->last_origin), usual_end);
   if (!lines.empty() && lines.back().end.empty() && last_end > 0) text.resize(last_end);
   return text;
 }

@@ -21,15 +21,21 @@ class TableEditor {
   std::string rewritten(const Entry& source, const Entry& entry) const;
 
   /// Adds an entry after `neighbour` and in its columns. Without one, it goes to its place in a
-  /// sorted table, and to the end of any other.
+  /// sorted table, and to the end of any other. In a table with `# cases:` lines it goes among those of its
+  /// origin.
   void add(const Entry& entry, const Entry* neighbour);
 
-  bool has_changes() const { return !replaced_.empty() || !inserted_.empty(); }
+  /// Whether `# cases:` lines set some entries apart.
+  bool has_sections() const;
+
+  bool has_changes() const { return !replaced_.empty() || !inserted_.empty() || !new_sections_.empty(); }
   std::string text() const;
 
  private:
   const Table* table_;
   bool sorted_;
+  std::map<CaseOrigin, const Entry*> last_of_origin_;
+  std::map<CaseOrigin, std::vector<std::string>> new_sections_;
   std::map<int, std::vector<std::string>> replaced_;
   std::map<int, std::vector<std::string>> inserted_;
 };

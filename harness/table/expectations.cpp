@@ -100,18 +100,18 @@ Expectations::Expectations(std::vector<Table> tables) {
   index_ = std::move(index);
 }
 
-bool Expectations::skips(const std::string& case_name, const Configuration& configuration) const {
-  const Entry* entry = decide(entries_for(case_name), point_of(configuration));
+bool Expectations::skips(const Result& result) const {
+  const Entry* entry = decide(entries_judging(result), point_of(result.configuration));
   return entry != nullptr && entry->expectation.action == Action::skip;
 }
 
 void Expectations::judge(Result& result) const {
-  const Entry* entry = decide(entries_for(result.case_name), point_of(result.configuration));
+  const Entry* entry = decide(entries_judging(result), point_of(result.configuration));
   const bool marked = !result.marked_xfail.empty();
-  const Expectation unlisted = marked ? Expectation{Action::xfail, {result.marked_xfail}} : Expectation();
+  const Expectation unlisted = marked ? Expectation::any_of(result.marked_xfail) : Expectation();
   const Expectation& expectation = entry != nullptr ? entry->expectation : unlisted;
   const auto attempts = attempts_of(result);
-  const bool accepted = expectation.accepts(attempts);
+  const bool accepted = expectation.accepts(modes_of(result));
   if (expectation.action == Action::skip && accepted) {
     result.skip_reason = entry->reason.empty() ? "the table says skip" : entry->reason;
   }
@@ -135,6 +135,16 @@ std::vector<const Entry*> Expectations::entries_for(const std::string& case_name
   append_found(index_->by_name, case_name, found);
   std::ranges::sort(found, {}, [](const Entry* entry) { return std::pair(entry->layer, entry->line); });
   found.erase(std::unique(found.begin(), found.end()), found.end());
+  return found;
+}
+
+std::vector<const Entry*> Expectations::entries_judging(const Result& result) const {
+  std::vector<const Entry*> found = entries_for(result.case_name);
+  // Finding the origin reads files.
+  if (std::ranges::all_of(found, [](const Entry* entry) { return entry->origin == CaseOrigin::all; }))
+    return found;
+  const CaseOrigin origin = origin_of(result.file);
+  std::erase_if(found, [&](const Entry* entry) { return !overlap(entry->origin, origin); });
   return found;
 }
 

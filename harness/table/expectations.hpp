@@ -23,7 +23,8 @@ class Expectations {
   explicit Expectations(std::vector<Table> tables);
 
   /// Whether an entry says not to run the test.
-  bool skips(const std::string& case_name, const Configuration& configuration) const;
+  bool skips(const Result& result) const;
+  bool skips(const std::string& name, const Configuration& under) const { return skips({name, under}); }
 
   /// Sets `verdict`, `expected` and `entry` from the failures, attempts and skip reason.
   /// Under a skip entry it sets `skip_reason` too.
@@ -33,6 +34,9 @@ class Expectations {
 
   /// The entries whose name matches, whatever their tags, in the order of layers and lines.
   std::vector<const Entry*> entries_for(const std::string& case_name) const;
+
+  /// Those of them that are for a case of the result's origin.
+  std::vector<const Entry*> entries_judging(const Result& result) const;
 
   EntryCitation cite(const Entry& entry) const;
 

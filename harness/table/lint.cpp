@@ -32,12 +32,58 @@ bool settles(const Entry& entry, const Entry& one, const Entry& other) {
          });
 }
 
+/// Finds the name that a word is a misspelling of, in a time that does not grow with the number of names:
+/// only those that share the most runs of three letters with the word are measured against it.
+class NameIndex {
+ public:
+  void add(const std::string& name) {
+    for (const std::string& trigram : trigrams_of(name)) holders_[trigram].push_back(names_.size());
+    names_.push_back(name);
+  }
+
+  std::string nearest_to(const std::string& word) const {
+    constexpr size_t most_holders = 200;  // A trigram that more names have says little.
+    constexpr size_t most_measured = 16;
+    std::unordered_map<size_t, int> shared;
+    for (const std::string& trigram : trigrams_of(word)) {
+      const auto found = holders_.find(trigram);
+      if (found == holders_.end()) continue;
+      for (const size_t name : std::span(found->second).first(std::min(found->second.size(), most_holders)))
+        shared[name] += found->second.size() > most_holders ? 1 : 8;
+    }
+    std::vector<std::tuple<int, ptrdiff_t, size_t>> ranked;
+    ranked.reserve(shared.size());
+    for (const auto& [name, weight] : shared)
+      ranked.emplace_back(-weight, std::abs(std::ssize(names_[name]) - std::ssize(word)), name);
+    const auto end = ranked.begin() + static_cast<ptrdiff_t>(std::min(ranked.size(), most_measured));
+    std::ranges::partial_sort(ranked, end);
+    Words candidates;
+    for (auto at = ranked.begin(); at != end; ++at) candidates.push_back(names_[std::get<2>(*at)]);
+    return nearest(word, candidates);
+  }
+
+ private:
+  static std::set<std::string> trigrams_of(const std::string& name) {
+    const std::string padded = "  " + to_lower(name) + "  ";
+    std::set<std::string> trigrams;
+    for (size_t at = 0; at + 3 <= padded.size(); ++at) trigrams.insert(padded.substr(at, 3));
+    return trigrams;
+  }
+
+  Words names_;
+  std::unordered_map<std::string, std::vector<size_t>> holders_;
+};
+
 class Linter {
  public:
-  Linter(const Expectations& expectations, const KnownCases& cases) : expectations_(expectations) {
+  Linter(const Expectations& expectations, const KnownCases& cases, bool all_listed)
+      : expectations_(expectations) {
+    if (all_listed) listed_.insert(CaseOrigin::all);
     for (const auto& [name, known] : cases) {
-      names_.push_back(name);
+      names_.add(name);
+      if (all_listed) listed_.insert(known.origin);
       for (const Entry* entry : expectations.entries_for(name)) {
+        if (!overlap(entry->origin, known.origin)) continue;
         matched_[entry].dtypes.insert(known.dtypes.begin(), known.dtypes.end());
         matched_[entry].marked |= known.marked;
       }
@@ -71,7 +117,8 @@ class Linter {
 
   bool check_name(const Entry& entry) {
     if (matched_.contains(&entry)) return true;
-    const std::string guess = nearest(entry.name.text, names_);
+    if (!listed_.contains(entry.origin)) return false;
+    const std::string guess = names_.nearest_to(entry.name.text);
     complain(entry, entry.name_span, fmt::format("no case matches '{}'", entry.name.text),
              guess.empty() ? "Delete the entry, or name the file of its case: assay lint PATH."
                            : fmt::format("Did you mean {}?", name_to_source(guess)),
@@ -101,7 +148,8 @@ class Linter {
   }
 
   bool check_rivals(const Entry& entry) {
-    const auto others = expectations_.entries_for(entry.name.text);
+    auto others = expectations_.entries_for(entry.name.text);
+    std::erase_if(others, [&](const Entry* other) { return !overlap(other->origin, entry.origin); });
     const auto is_namesake = [&](const Entry* other) {
       return other->name.is_glob == entry.name.is_glob &&
              (!entry.name.is_glob || other->name.text == entry.name.text);
@@ -138,7 +186,7 @@ class Linter {
     const Span span{entry.name_span.from, entry.expectation_span.to};
     if (entry.expectation == earlier.expectation && inside && around) {
       complain(entry, span, fmt::format("a duplicate of line {}", earlier.line), "Delete one of the two.",
-               entry.reason.empty() || entry.reason == earlier.reason);
+               entry.origin == earlier.origin && (entry.reason.empty() || entry.reason == earlier.reason));
       return false;
     }
     if (entry.expectation == earlier.expectation || inside != around || settled) return true;
@@ -149,15 +197,17 @@ class Linter {
   }
 
   const Expectations& expectations_;
-  Words names_;
+  NameIndex names_;
+  std::set<CaseOrigin> listed_;                          ///< of the entries whose names can be checked
   std::unordered_map<const Entry*, KnownCase> matched_;  ///< the cases that an entry matches, as one
   std::vector<Complaint> complaints_;
 };
 
 }  // namespace
 
-std::vector<Complaint> lint_tables(const Expectations& expectations, const KnownCases& cases) {
-  return Linter(expectations, cases).run();
+std::vector<Complaint> lint_tables(const Expectations& expectations, const KnownCases& cases,
+                                   bool all_listed) {
+  return Linter(expectations, cases, all_listed).run();
 }
 
 std::vector<TableChange> fix_tables(const Expectations& expectations,

@@ -13,6 +13,7 @@ namespace assay {
 struct KnownCase {
   std::set<std::string> dtypes;
   bool marked = false;  ///< whether a decorator expects it to fail
+  CaseOrigin origin = CaseOrigin::all;
 };
 using KnownCases = std::map<std::string, KnownCase>;
 
@@ -23,7 +24,9 @@ struct Complaint {
 };
 
 /// All that is wrong with the tables, lines that do not parse too, in the order of layers and lines.
-std::vector<Complaint> lint_tables(const Expectations& expectations, const KnownCases& cases);
+/// A name that matches no case is stale only if `cases` are `all_listed`, and some are of the entry's origin.
+std::vector<Complaint> lint_tables(const Expectations& expectations, const KnownCases& cases,
+                                   bool all_listed = true);
 
 /// The tables without their removable lines.
 std::vector<TableChange> fix_tables(const Expectations& expectations,

@@ -156,16 +156,19 @@ class Defence {
         {point, can_be_sharpened(decider) ? sharpened(*decider, point) : expectation_of(decider), decider});
   }
 
-  /// The kinds that all results under an entry agree on hold for the rest of their device too.
+  /// The kinds that all results under an entry agree on hold for the rest of their device too. A wrong
+  /// result or a crash says nothing about another dtype.
   Expectation sharpened(const Entry& entry, const Point& point) const {
     std::optional<Expectation> shared;
+    bool is_seen = false;
     for (const RequiredOutcome& outcome : std::span(required_).first(seen_.size())) {
       if (outcome.decider != &entry || outcome.point[Category::device] != point[Category::device]) continue;
+      is_seen = is_seen || is_same_test(outcome.point, point);
       if (outcome.expectation.action != Action::xfail || (shared && *shared != outcome.expectation))
         return entry.expectation;
       shared = outcome.expectation;
     }
-    return shared.value_or(entry.expectation);
+    return shared && (is_seen || !shared->is_grave()) ? *shared : entry.expectation;
   }
 
   std::vector<RequiredOutcome>& required_;
@@ -179,13 +182,13 @@ class Defence {
 std::vector<RequiredOutcome> required_outcomes_of(std::span<const Result* const> results,
                                                   std::span<const Entry* const> entries) {
   struct Seen {
-    std::vector<Kinds> attempts;
+    std::vector<FailureModes> attempts;
     const Result* result = nullptr;
   };
   std::map<Point, Seen> by_point;
   for (const Result* result : results) {
     Seen& seen = by_point[point_of(result->configuration)];
-    std::ranges::copy(attempts_of(*result), std::back_inserter(seen.attempts));
+    std::ranges::copy(modes_of(*result), std::back_inserter(seen.attempts));
     // A line with only the required fields has no other way to say that an attempt passed.
     if (result->verdict == Verdict::flaky && result->attempts.empty()) seen.attempts.emplace_back();
     if (seen.result == nullptr || seen.result->failures.empty()) seen.result = result;
@@ -203,7 +206,7 @@ std::vector<RequiredOutcome> required_outcomes_of(std::span<const Result* const>
         expectation = needed;
       }
     }
-    outcomes.push_back({point, std::move(expectation), decider, seen.result});
+    outcomes.push_back({point, std::move(expectation), decider, seen.result, seen.attempts});
   }
   return outcomes;
 }
@@ -214,7 +217,8 @@ bool is_met(const RequiredOutcome& outcome, const Entry* decider) {
 }
 
 void defend_the_rest(std::vector<RequiredOutcome>& outcomes, std::span<const Entry* const> entries,
-                     std::span<const Result* const> not_run, const Scope& scope) {
+                     std::span<const Result* const> not_run, const Scope& scope,
+                     const std::string& case_name) {
   Defence defence(outcomes, entries);
   for (const Result* result : not_run) {
     const Point point = point_of(result->configuration);
@@ -223,7 +227,10 @@ void defend_the_rest(std::vector<RequiredOutcome>& outcomes, std::span<const Ent
   if (scope.configurations.empty()) defence.add_other_compiler();
   defence.add_configurations(scope.configurations);
   defence.add_plain_platform();
-  defence.add_dtypes(scope.dtypes);
+  std::vector<Value> missing = scope.dtypes;
+  if (const auto own = scope.left_out.find(case_name); own != scope.left_out.end())
+    missing.insert(missing.end(), own->second.begin(), own->second.end());
+  defence.add_dtypes(missing);
   for (const Entry* entry : entries) defence.add_named(*entry);
 }
 

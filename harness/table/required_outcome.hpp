@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -13,14 +14,16 @@ namespace assay {
 struct RequiredOutcome {
   Point point;
   Expectation expectation;
-  const Entry* decider = nullptr;  ///< before the update
-  const Result* result = nullptr;  ///< one that was seen here; null if the point is only defended
+  const Entry* decider = nullptr;      ///< before the update
+  const Result* result = nullptr;      ///< one that was seen here; null if the point is only defended
+  std::vector<FailureModes> attempts;  ///< of all that were seen here
 };
 
 /// The configurations that the tables are kept for, beyond those of the results.
 struct Scope {
   std::vector<Condition> configurations;  ///< none: gcc and clang
-  std::vector<Value> dtypes;              ///< those that a case may have without a result; `unknown` is any
+  std::vector<Value> dtypes;              ///< those that any case may have without a result; `unknown` is any
+  std::map<std::string, std::vector<Value>> left_out;  ///< those that a certain case is known to have
 };
 
 /// A required outcome for each point of the results, which all ran and hold no case-error.
@@ -33,6 +36,7 @@ bool is_met(const RequiredOutcome& outcome, const Entry* decider);
 /// Adds required outcomes that the rest stay as it is. `not_run` are the results that say nothing about the
 /// case.
 void defend_the_rest(std::vector<RequiredOutcome>& outcomes, std::span<const Entry* const> entries,
-                     std::span<const Result* const> not_run, const Scope& scope);
+                     std::span<const Result* const> not_run, const Scope& scope,
+                     const std::string& case_name);
 
 }  // namespace assay

@@ -32,7 +32,7 @@ class Reviser {
     for (const Entry* entry : entries) lines_.push_back({*entry, entry});
   }
 
-  std::vector<Revised> run() {
+  std::vector<Revised> run(bool sharpen) {
     const size_t max_steps = 4 * (required_.size() + lines_.size());
     for (size_t steps = 0; step(); ++steps) {
       if (steps < max_steps) continue;
@@ -41,6 +41,11 @@ class Reviser {
     }
     drop_needless_tags();
     drop_needless_lines();
+    for (Revised& line : lines_) {
+      if (line.result != nullptr || (sharpen && !attempts_under(line.entry).empty())) name_dtypes(line);
+    }
+    // Last, since the lines then differ from the required outcomes.
+    if (sharpen) std::ranges::for_each(lines_, [&](Revised& line) { name_aspects(line); });
     return std::move(lines_);
   }
 
@@ -216,6 +221,50 @@ class Reviser {
     }
   }
 
+  /// The failed attempts of the results that an entry decides.
+  std::vector<FailureModes> attempts_under(const Entry& entry) const {
+    const auto now = deciders();
+    std::vector<FailureModes> attempts;
+    for (size_t at = 0; at < required_.size(); ++at) {
+      if (now[at] == &entry) std::ranges::copy(required_[at].attempts, std::back_inserter(attempts));
+    }
+    std::erase(attempts, FailureModes());
+    return attempts;
+  }
+
+  /// So that the line does not hide the same failure at a dtype that the case gains later.
+  void name_dtypes(Revised& line) {
+    Entry& entry = line.entry;
+    if (entry.name.is_glob || !entry.expectation.is_grave()) return;
+    if (!entry.condition.values(Category::dtype).contains(unknown)) return;
+    ValueSet seen;
+    for (const Point& point : decided_by(entry, deciders()))
+      seen = seen | ValueSet::only(point[Category::dtype]);
+    if (seen.empty() || seen.contains(unknown)) return;
+    Condition narrow = entry.condition.with(Category::dtype, to_source(Category::dtype, seen));
+    // An exception to this line must stay the narrower of the two.
+    const auto would_conflict = [&](const Revised& other) {
+      const Condition& theirs = other.entry.condition;
+      return other.entry.layer == entry.layer && !other.entry.name.is_glob &&
+             theirs.narrower_than(entry.condition) && theirs.overlaps(narrow) &&
+             !theirs.narrower_than(narrow);
+    };
+    if (std::ranges::any_of(lines_, would_conflict)) return;
+    std::swap(entry.condition, narrow);
+    if (all_met()) {
+      line.changed = true;
+    } else {
+      std::swap(entry.condition, narrow);
+    }
+  }
+
+  void name_aspects(Revised& line) const {
+    if (line.entry.name.is_glob) return;
+    const Expectation sharp = line.entry.expectation.with_aspects_of(attempts_under(line.entry));
+    line.changed = line.changed || sharp != line.entry.expectation;
+    line.entry.expectation = sharp;
+  }
+
   const std::string& case_name_;
   std::span<const Entry* const> entries_;
   std::span<const RequiredOutcome> required_;
@@ -226,11 +275,11 @@ class Reviser {
 }  // namespace
 
 std::vector<Revised> revise(const std::string& case_name, std::span<const Entry* const> entries,
-                            std::span<const RequiredOutcome> outcomes) {
-  auto narrowed = Reviser(case_name, entries, outcomes, Method::narrow).run();
+                            std::span<const RequiredOutcome> outcomes, bool sharpen) {
+  auto narrowed = Reviser(case_name, entries, outcomes, Method::narrow).run(sharpen);
   if (narrowed.size() <= entries.size() + 1) return narrowed;
   // Cutting one configuration out of many takes a line for each way in which the others differ.
-  auto excepted = Reviser(case_name, entries, outcomes, Method::add_exception).run();
+  auto excepted = Reviser(case_name, entries, outcomes, Method::add_exception).run(sharpen);
   return excepted.size() < narrowed.size() ? std::move(excepted) : std::move(narrowed);
 }
 

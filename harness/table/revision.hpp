@@ -17,7 +17,10 @@ struct Revised {
 
 /// A case's entries, changed as little as meets the required outcomes, in the order of layers and lines.
 /// Globs speak for other cases too, so they are overridden and never changed.
+///
+/// A new expectation of a wrong result or a crash names its dtypes. With `sharpen`, so does an old one that
+/// a result bears out, and it gains the aspects that were seen.
 std::vector<Revised> revise(const std::string& case_name, std::span<const Entry* const> entries,
-                            std::span<const RequiredOutcome> outcomes);
+                            std::span<const RequiredOutcome> outcomes, bool sharpen);
 
 }  // namespace assay

@@ -10,20 +10,6 @@
 namespace assay {
 namespace {
 
-/// Whether a command line may have run a case in only some of its dtypes.
-bool picks_dtypes(const RunInfo& info) {
-  for (size_t at = 0; at < info.command.size(); ++at) {
-    const std::string& word = info.command[at];
-    if (word.starts_with("--dtype")) return true;
-    if (!word.starts_with("-k")) continue;
-    const std::string expression = word == "-k" && at + 1 < info.command.size() ? info.command[at + 1] : word;
-    for (const char* stem : {"float", "int", "bool", "complex"}) {
-      if (contains(to_lower(expression), stem)) return true;
-    }
-  }
-  return false;
-}
-
 Condition configuration_of(const Point& point) {
   Words tags;
   for (const Category category : categories) {
@@ -61,21 +47,36 @@ bool stands_for(const Condition& configuration, const Point& point, bool exactly
 }  // namespace
 
 Scope scope_of(const Expectations& expectations, std::span<const StoredRun> runs) {
-  bool partial = false;
-  bool vouched_for = true;
-  for (const StoredRun& run : runs) {
-    partial = partial || picks_dtypes(run.info) || run.results.size() < run.info.planned;
-    vouched_for = vouched_for && run.info.planned > 0;
-  }
   Scope scope;
+  bool partial = false;
+  // Where a run does not say which dtypes it left out, those on `# seen:` lines are suspect: all of them if
+  // nothing is known of the run, and else those that it has no result for, as after `dtype` in assay.toml.
+  ValueSet suspect;
+  for (const StoredRun& run : runs) {
+    partial = partial || run.info.narrowing == Narrowing::unlisted || run.results.size() < run.info.planned;
+    for (const auto& [name, missing] : run.info.left_out) {
+      for (const std::string& dtype : missing)
+        scope.left_out[name].push_back(value_of(Category::dtype, dtype));
+    }
+    if (run.info.narrowing != Narrowing::unknown) continue;
+    std::set<std::string> present;
+    if (run.info.planned > 0) {
+      for (const Result& result : run.results) present.insert(result.configuration.dtype);
+    }
+    ValueSet absent = ValueSet::all();
+    for (const std::string& dtype : present)
+      absent = absent & ~ValueSet::only(value_of(Category::dtype, dtype));
+    suspect = suspect | absent;
+  }
   if (partial) scope.dtypes.push_back(unknown);
   for (const Table& table : expectations.tables()) {
     for (const auto& [condition, line] : table.seen) {
       if (!condition.narrows(Category::dtype) && condition.can_hold())
         scope.configurations.push_back(condition);
-      if (partial || vouched_for) continue;
+      if (partial) continue;
       for (const std::string& dtype : condition.tags(Category::dtype)) {
-        scope.dtypes.push_back(value_of(Category::dtype, to_lower(dtype)));
+        const Value value = value_of(Category::dtype, to_lower(dtype));
+        if (suspect.contains(value)) scope.dtypes.push_back(value);
       }
     }
   }

@@ -126,7 +126,8 @@ class LineParser {
 
   Tag tag() const {
     if (auto tag = parse_tag(word())) return std::move(*tag);
-    if (parse_name<Kind>(word())) throw Fault{word_, "a failure kind must follow xfail or flaky", entry_form};
+    if (parse_name<Kind>(word().substr(0, word().find(':'))))
+      throw Fault{word_, "a failure kind must follow xfail or flaky", entry_form};
     if (const std::string action = nearest(word(), action_names()); !action.empty()) {
       throw Fault{word_, fmt::format("unknown action '{}'", word()), suggest(action, "")};
     }
@@ -138,12 +139,15 @@ class LineParser {
   }
 
   void read_kinds(Expectation& expectation) {
-    Kinds group;
+    FailureModes group;
+    bool after_aspect = false;
     while (!at_end()) {
       word_.from = at_;
       run_to(",|");
       word_.to = at_;
-      group.insert(kind(expectation.action));
+      const FailureMode mode = failure_mode(expectation.action, after_aspect);
+      after_aspect = mode.aspect.has_value();
+      group.insert(mode);
       skip(",");
       if (is_any_of("|", at_)) {
         const Span bar{at_, at_ + 1};
@@ -155,8 +159,26 @@ class LineParser {
     }
   }
 
-  Kind kind(Action action) const {
-    const auto kind = parse_name<Kind>(word());
+  /// `mismatch:values,strides` is short for `mismatch:values,mismatch:strides`.
+  FailureMode failure_mode(Action action, bool after_aspect) const {
+    if (const auto aspect = parse_name<Aspect>(word()); aspect && after_aspect)
+      return {Kind::mismatch, aspect};
+    const size_t colon = word().find(':');
+    const Kind named = kind(action, word().substr(0, colon));
+    if (colon == std::string_view::npos) return {named};
+    if (named != Kind::mismatch)
+      throw Fault{word_, "only a mismatch has aspects", "Delete the colon and what follows."};
+    const std::string_view name = word().substr(colon + 1);
+    if (const auto aspect = parse_name<Aspect>(name)) return {named, aspect};
+    throw Fault{word_,
+                name.empty() ? "an aspect must follow the colon, without a blank"
+                             : fmt::format("unknown aspect '{}'", name),
+                suggest(nearest(name, spellings(Aspect())),
+                        fmt::format("The aspects are {}.", fmt::join(spellings(Aspect()), ", ")))};
+  }
+
+  Kind kind(Action action, std::string_view name) const {
+    const auto kind = parse_name<Kind>(name);
     if (!kind && parse_tag(word())) throw Fault{word_, "a tag must come before the action", entry_form};
     if (action == Action::skip || action == Action::pass) {
       throw Fault{word_, fmt::format("only a reason may follow {}", Expectation{action}.text()),
@@ -164,9 +186,9 @@ class LineParser {
     }
     if (!kind) {
       throw Fault{
-          word_, fmt::format("unknown failure kind '{}'", word()),
-          suggest(nearest(word(), spellings(Kind())), fmt::format("Put # before a reason. The kinds are {}.",
-                                                                  fmt::join(spellings(Kind()), ", ")))};
+          word_, fmt::format("unknown failure kind '{}'", name),
+          suggest(nearest(name, spellings(Kind())), fmt::format("Put # before a reason. The kinds are {}.",
+                                                                fmt::join(spellings(Kind()), ", ")))};
     }
     if (kind == Kind::case_error) {
       throw Fault{word_, "a case-error is never expected", "Fix the case, or skip it."};
@@ -194,11 +216,14 @@ void check_bytes(std::string_view line) {
   }
 }
 
-/// Two comments have a meaning: `# format: N` and `# seen: TAG...`.
+/// Three comments have a meaning: `# format: N`, `# cases: ORIGIN` and `# seen: TAG...`.
 void parse_comment(const std::string& line, int number, Table& table) {
   static const RE2 format(R"((?i)\s*#\s*format:\s*(\d{1,9})\s*)");
   static const RE2 seen(R"((?i)^(\s*#\s*seen:)\s*([^\s,]+))");
+  static const RE2 cases(R"((?i)\s*#\s*cases:\s*(\w+)\s*)");
   std::string head, first;
+  if (RE2::FullMatch(line, cases, &first))
+    table.last_origin = parse_name<CaseOrigin>(first).value_or(table.last_origin);
   if (int version = 0; RE2::FullMatch(line, format, &version) && version > table_format) {
     throw Fault{{line.find_first_of("0123456789"), line.find_last_of("0123456789") + 1},
                 fmt::format("format {} is newer than this assay reads ({})", version, table_format),
@@ -218,6 +243,7 @@ void parse_line(const std::string& line, int number, Table& table) {
   } else {
     table.entries.push_back(parser.entry());
     table.entries.back().line = number;
+    table.entries.back().origin = table.last_origin;
   }
 }
 

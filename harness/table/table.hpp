@@ -8,6 +8,7 @@
 #include "harness/table/condition.hpp"
 #include "harness/table/expectation.hpp"
 #include "harness/table/name.hpp"
+#include "harness/table/origin.hpp"
 
 // One table file, parsed. docs/table.md describes the syntax.
 namespace assay {
@@ -27,7 +28,8 @@ struct Entry {
   Expectation expectation;
   std::string reason;
 
-  size_t layer = 0;  ///< the place of its table, the base being 0
+  CaseOrigin origin = CaseOrigin::all;  ///< of the cases that it is for
+  size_t layer = 0;                     ///< the place of its table, the base being 0
   int line = 0;
   Span name_span, tags_span, expectation_span, comment_span;
 };
@@ -62,7 +64,8 @@ struct Table {
   std::vector<Line> lines;
   std::vector<Entry> entries;
   std::vector<Sighting> seen;
-  std::vector<Problem> problems;  ///< one for each line that did not parse
+  CaseOrigin last_origin = CaseOrigin::all;  ///< what holds at the end of the file
+  std::vector<Problem> problems;             ///< one for each line that did not parse
 
   static Table parse(std::string_view text, const fs::path& path);
 

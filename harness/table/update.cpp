@@ -15,17 +15,22 @@ namespace {
 
 struct CaseResults {
   std::string name;
+  CaseOrigin origin = CaseOrigin::all;
   std::vector<const Result*> ran;
   std::vector<const Result*> not_run;
 };
 
-bool is_newly_grave(const Revised& line) {
-  const Kinds now = line.entry.expectation.kinds();
+/// The kinds that a line expects here, in some aspect, and that were not expected here before.
+Kinds new_kinds_of(const Revised& line) {
   const bool same_expectation = line.source != nullptr && line.source->expectation == line.entry.expectation;
-  const Kinds before =
-      line.source != nullptr && !same_expectation ? line.source->expectation.kinds() : Kinds();
-  return std::ranges::any_of(std::array{Kind::mismatch, Kind::crash, Kind::sanitizer},
-                             [&](Kind kind) { return now.contains(kind) && !before.contains(kind); });
+  const FailureModes before =
+      line.source != nullptr && !same_expectation ? line.source->expectation.modes() : FailureModes();
+  Kinds kinds;
+  for (const FailureMode& mode : line.entry.expectation.modes()) {
+    if (std::ranges::none_of(before, [&](const FailureMode& old) { return old.fits(mode); }))
+      kinds.insert(mode.kind);
+  }
+  return kinds;
 }
 
 /// What decorators on the case expect, as globs before the first line: each entry overrides them, and
@@ -40,15 +45,15 @@ std::vector<Entry> marks_of(const CaseResults& results) {
     for (const Category category : {Category::device, Category::dtype}) {
       condition = condition.with(category, to_source(category, ValueSet::only(point[category])));
     }
-    marks.push_back({Name::bare("*"), condition, {Action::xfail, {result->marked_xfail}}});
+    marks.push_back({Name::bare("*"), condition, Expectation::any_of(result->marked_xfail)});
   }
   return marks;
 }
 
 class Updater {
  public:
-  Updater(const Expectations& expectations, std::span<const StoredRun> runs)
-      : expectations_(expectations), runs_(runs), scope_(scope_of(expectations, runs)) {
+  Updater(const Expectations& expectations, std::span<const StoredRun> runs, bool sharpen)
+      : expectations_(expectations), runs_(runs), sharpen_(sharpen), scope_(scope_of(expectations, runs)) {
     for (const Table& table : expectations.tables()) editors_.emplace_back(table);
   }
 
@@ -69,11 +74,15 @@ class Updater {
  private:
   std::vector<CaseResults> by_case() {
     std::vector<CaseResults> cases;
-    std::unordered_map<std::string_view, size_t> places;
+    std::map<std::pair<std::string_view, CaseOrigin>, size_t> places;
+    std::unordered_map<std::string_view, CaseOrigin> origins;
+    const bool has_sections = std::ranges::any_of(editors_, &TableEditor::has_sections);
     for (const StoredRun& run : runs_) {
       for (const Result& result : run.results) {
-        const auto [place, is_new] = places.try_emplace(result.case_name, cases.size());
-        if (is_new) cases.push_back({result.case_name});
+        const auto [origin, is_new_file] = origins.try_emplace(result.file, CaseOrigin::all);
+        if (is_new_file && has_sections) origin->second = origin_of(result.file);
+        const auto [place, is_new] = places.try_emplace({result.case_name, origin->second}, cases.size());
+        if (is_new) cases.push_back({result.case_name, origin->second});
         const bool broken = std::ranges::any_of(
             attempts_of(result), [](const Kinds& failures) { return failures.contains(Kind::case_error); });
         if (broken) update_.case_errors.push_back(&result);
@@ -81,24 +90,26 @@ class Updater {
         (broken || !result.skip_reason.empty() ? results.not_run : results.ran).push_back(&result);
       }
     }
-    std::ranges::sort(cases, {}, &CaseResults::name);
+    std::ranges::stable_sort(cases, {}, &CaseResults::name);
     return cases;
   }
 
   void update_case(const CaseResults& results) {
     const std::vector<Entry> marks = marks_of(results);
     auto entries = expectations_.entries_for(results.name);
+    std::erase_if(entries, [&](const Entry* entry) { return !overlap(entry->origin, results.origin); });
     for (const Entry& mark : marks) entries.insert(entries.begin(), &mark);
     std::vector<RequiredOutcome> outcomes = required_outcomes_of(results.ran, entries);
     for (const RequiredOutcome& outcome : outcomes) {
       points_.insert(outcome.point);
       if (outcome.expectation.action != Action::pass) listed_.insert(outcome.point);
     }
-    if (std::ranges::all_of(outcomes,
-                            [](const RequiredOutcome& outcome) { return is_met(outcome, outcome.decider); }))
-      return;
-    defend_the_rest(outcomes, entries, results.not_run, scope_);
-    std::vector<Revised> lines = revise(results.name, entries, outcomes);
+    const auto can_stay = [&](const RequiredOutcome& outcome) {
+      return is_met(outcome, outcome.decider) && !(sharpen_ && outcome.expectation.is_grave());
+    };
+    if (std::ranges::all_of(outcomes, can_stay)) return;
+    defend_the_rest(outcomes, entries, results.not_run, scope_, results.name);
+    std::vector<Revised> lines = revise(results.name, entries, outcomes, sharpen_);
     for (Revised& line : lines) {
       if (line.result == nullptr) continue;
       const Expectation* was = line.source != nullptr ? &line.source->expectation : nullptr;
@@ -107,12 +118,15 @@ class Updater {
       } else if (was != nullptr && !was->is_blunt() && *was != line.entry.expectation) {
         append_once(update_.doubted, results.name);
       }
-      if (is_newly_grave(line)) append_once(update_.grave, line.result);
+      const Kinds fresh = new_kinds_of(line);
+      if (std::ranges::any_of(fresh, is_grave)) append_once(update_.grave, line.result);
+      if (fresh.contains(Kind::timeout)) append_once(update_.timeouts, line.result);
     }
     for (const Entry* entry : entries) {
       if (!entry->name.is_glob) rewrite(*entry, lines);
     }
-    for (const Revised& line : lines) {
+    for (Revised& line : lines) {
+      line.entry.origin = results.origin;
       if (line.source == nullptr) add(line.entry, entries);
     }
   }
@@ -149,6 +163,7 @@ class Updater {
 
   const Expectations& expectations_;
   std::span<const StoredRun> runs_;
+  bool sharpen_;
   Scope scope_;
   std::vector<TableEditor> editors_;
   std::vector<std::pair<Entry, const Entry*>> additions_;
@@ -159,8 +174,8 @@ class Updater {
 
 }  // namespace
 
-Update update_tables(const Expectations& expectations, std::span<const StoredRun> runs) {
-  return Updater(expectations, runs).run();
+Update update_tables(const Expectations& expectations, std::span<const StoredRun> runs, bool sharpen) {
+  return Updater(expectations, runs, sharpen).run();
 }
 
 }  // namespace assay

@@ -63,6 +63,7 @@ int CommandLine::run(int argc, char** argv) {
   }
   for (const auto& [command, action] : commands_) {
     if (!command->parsed()) continue;
+    options_.names_tables = !options_.expectations.empty();
     apply_defaults(Defaults::load(), app_, *command);
     return action(options_);
   }

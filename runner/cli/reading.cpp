@@ -14,12 +14,16 @@ void add_check_command(CommandLine& line) {
 void add_table_commands(CommandLine& line) {
   CLI::App* show = line.add("show", show_command, "Explain a test of the last run");
   line.add_arguments(show, "NAME", "A case, or test_CASE_dynamic_shapes_DEVICE")->required()->expected(1);
+  show->add_option("--run", line.options().run, "Another run than the last, such as @1 for the one before")
+      ->type_name("RESULTS");
   line.add_tables(show);
   line.add_out(show);
 
   CLI::App* update = line.add("update", update_command, "Rewrite the table so that it expects the results");
   line.add_arguments(update, "RESULTS", "Runs' folders or results files (default: the run in OUT)");
   update->add_flag("--dry-run", line.options().dry_run, "Only show the diff");
+  update->add_flag("--sharpen", line.options().sharpen,
+                   "Also add the aspects and dtypes that were seen to entries that hold");
   line.add_tables(update);
   line.add_out(update);
 
@@ -36,7 +40,10 @@ void add_table_commands(CommandLine& line) {
   line.add_tables(line.add("export", export_command, "Print the table as PyTorch's test_failures"));
 
   CLI::App* diff = line.add("diff", diff_command, "Compare two runs, and exit 1 on a regression");
-  line.add_arguments(diff, "RESULTS", "The old run, then the new one")->required()->expected(2);
+  line.add_arguments(diff, "RESULTS", "The old run, then the new one, such as @1 @0")
+      ->required()
+      ->expected(2);
+  line.add_out(diff);
 }
 
 void add_report_command(CommandLine& line) {

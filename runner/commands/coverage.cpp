@@ -41,9 +41,9 @@ void print_group(const std::string& title, const Coverage::Group& group) {
 
 int coverage_command(const Options& options) {
   Coverage coverage =
-      Coverage::load(options.arguments.empty() ? options.out : fs::path(options.arguments[0]));
+      Coverage::load(options.arguments.empty() ? options.out : run_named(options.arguments[0], options));
   for (size_t at = 1; at < options.arguments.size(); ++at)
-    coverage.merge(Coverage::load(options.arguments[at]));
+    coverage.merge(Coverage::load(run_named(options.arguments[at], options)));
   if (options.json) {
     print_line(to_text(coverage.to_json()));
   } else {

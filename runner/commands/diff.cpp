@@ -39,7 +39,17 @@ int diff_command(const Options& options) {
                          count_of(diff.regressions.size(), "regression"), diff.fixes.size(),
                          diff.changed.size(), diff.added.size(), diff.vanished.size(),
                          diff.unchanged.size()));
-  return diff.regressions.empty() ? 0 : 1;
+  // What did not run cannot regress, so its silence is no good news.
+  bool are_whole = true;
+  for (const StoredRun& run : runs) {
+    std::string gap = why_incomplete(run);
+    if (gap.empty() && is_all_skipped(run)) gap = "has only skipped tests: nothing ran";
+    if (gap.empty()) continue;
+    print_line(fmt::format("The comparison is incomplete: the run in {} {}.", display_path(run.folder), gap),
+               Style::red);
+    are_whole = false;
+  }
+  return are_whole && diff.regressions.empty() ? 0 : 1;
 }
 
 }  // namespace assay

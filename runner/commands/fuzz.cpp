@@ -99,7 +99,8 @@ int fuzz_command(const Options& options) {
   std::optional<ForkServer> server(std::in_place);
   const Plan plan = plan_fuzzing(options, *server);
   const fs::path out = fs::absolute(options.out);
-  Output output(out);
+  Output output(out, {"fuzz.json", "programs.jsonl"});
+  for (const char* name : {"findings", "repro"}) OwnedFolder(out / name, OwnedFolder::Holds::scripts).files();
   Progress progress;
   FuzzSession session(plan, *server, [&](const std::string& text) { progress.on_status(text); });
   server->call("assay.coverage:start", {});
@@ -121,11 +122,11 @@ int fuzz_command(const Options& options) {
     print_line(fmt::format("{} [{}]: {}", group.name, group.toolchain, group.message));
     std::fflush(stdout);
   });
-  const Descriptor log = create_file(out / "programs.jsonl");
+  const Descriptor log = output.files().open_growing("programs.jsonl");
   Search search(session, triage,
                 [&](const Json& line) { write_all(log, to_text(line) + '\n', out / "programs.jsonl"); });
   const auto save_summary = [&] {
-    replace_file(out / "fuzz.json", to_text(summary_of(search, triage), 2) + '\n');
+    output.files().write("fuzz.json", to_text(summary_of(search, triage), 2) + '\n');
   };
   try {
     search.run(limits, [&] {
@@ -141,6 +142,7 @@ int fuzz_command(const Options& options) {
   }
   if (live) redraw_line("");
   save_summary();
+  output.files().seal("programs.jsonl");
   server.reset();  // Only once it has ended does its time count.
   info.cpu_seconds = cpu_seconds_so_far() - cpu_before;
   info.wall_seconds = Duration(Clock::now() - start).count();

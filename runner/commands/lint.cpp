@@ -29,6 +29,11 @@ std::vector<Test> tests_to_check(Options options) {
   return known_tests(options);
 }
 
+/// Collection lets such a file stand as one test, under its own name and on its first line.
+bool is_file_that_skips_itself(const Test& test) {
+  return !test.skip_reason.empty() && test.case_name == test.family() && test.line <= 1;
+}
+
 /// Listing a suite takes a slow import, so without --suite its entries are not checked for stale names.
 void trust_other_suites(const Options& options, const Expectations& expectations, KnownCases& cases) {
   for (const Table& table : expectations.tables()) {
@@ -44,27 +49,42 @@ void trust_other_suites(const Options& options, const Expectations& expectations
 
 int lint_command(const Options& options) {
   const auto files = table_files(options);
-  Expectations expectations = read_with_problems(files);
-  const bool parses =
-      std::ranges::all_of(expectations.tables(), [](const Table& table) { return table.problems.empty(); });
+  read_with_problems(files);  // A missing table is refused before the cases are imported.
   KnownCases cases;
+  bool all_listed = true;
+  std::map<fs::path, CaseOrigin> origins;
   for (const Test& test : tests_to_check(options)) {
     if (test.load_failure) {
       // Its entries would all look stale.
       throw Error(test.load_failure->message,
                   fmt::format("Fix {}, so that its cases can be listed.", display_path(test.file)));
     }
-    cases[test.case_name].dtypes.insert(test.dtype);
-    cases[test.case_name].marked |= !test.marked_xfail.empty();
+    if (is_file_that_skips_itself(test)) {
+      print_warning(
+          fmt::format("{} skips itself ({}), so its cases are unknown, and no entry counts as stale",
+                      display_path(test.file), test.skip_reason));
+      all_listed = false;
+      continue;
+    }
+    if (!origins.contains(test.file)) origins[test.file] = origin_of(test.file);
+    const auto [known, is_new] = cases.try_emplace(test.case_name, KnownCase{.origin = origins[test.file]});
+    if (known->second.origin != origins[test.file]) known->second.origin = CaseOrigin::all;
+    known->second.dtypes.insert(test.dtype);
+    known->second.marked |= !test.marked_xfail.empty();
   }
-  trust_other_suites(options, expectations, cases);
 
-  std::vector<Complaint> complaints = lint_tables(expectations, cases);
+  const std::vector<Descriptor> locks =
+      options.fix && !options.dry_run ? lock_tables(files) : std::vector<Descriptor>();
+  Expectations expectations = read_with_problems(files);
+  const bool parses =
+      std::ranges::all_of(expectations.tables(), [](const Table& table) { return table.problems.empty(); });
+  trust_other_suites(options, expectations, cases);
+  std::vector<Complaint> complaints = lint_tables(expectations, cases, all_listed);
   // A broken line may be half of a merge conflict, so nothing around it is safe to change.
   if (options.fix && parses && apply_changes(fix_tables(expectations, complaints), options.dry_run) &&
       !options.dry_run) {
     expectations = read_with_problems(files);
-    complaints = lint_tables(expectations, cases);
+    complaints = lint_tables(expectations, cases, all_listed);
   }
   for (const Complaint& complaint : complaints) {
     print_line(describe(complaint.problem));

@@ -7,11 +7,13 @@
 #include "harness/base/error.hpp"
 #include "harness/base/text.hpp"
 #include "harness/model/vocabulary.hpp"
+#include "harness/store/previous_runs.hpp"
 #include "harness/table/name.hpp"
 
 namespace assay {
+namespace {
 
-std::vector<Result> results_named(const std::string& name, const StoredRun& run) {
+std::vector<Result> find_results(const std::string& name, const StoredRun& run) {
   std::vector<Result> found;
   std::ranges::copy_if(run.results, std::back_inserter(found),
                        [&](const Result& result) { return result.case_name == name; });
@@ -22,13 +24,35 @@ std::vector<Result> results_named(const std::string& name, const StoredRun& run)
              (parts.device.empty() || result.configuration.device == parts.device);
     });
   }
-  if (!found.empty()) return found;
+  return found;
+}
+
+/// A command that shows the test in the latest of the replaced runs that has it, or "".
+std::string command_for_previous_run(const std::string& name, const fs::path& out) {
+  for (const fs::path& folder : previous_runs(out)) {
+    try {
+      if (find_results(name, load_run(folder)).empty()) continue;
+    } catch (const Error&) {
+      continue;
+    }
+    return fmt::format("assay show {} --run {}", shell_quote(name), shell_quote(display_path(folder)));
+  }
+  return "";
+}
+
+}  // namespace
+
+std::vector<Result> results_named(const std::string& name, const StoredRun& run) {
+  if (std::vector<Result> found = find_results(name, run); !found.empty()) return found;
+  const std::string cause = fmt::format("the run in {} has no test '{}'", display_path(run.folder), name);
+  if (const std::string command = command_for_previous_run(name, run.folder); !command.empty())
+    throw Error(cause, "A previous run has it: " + command);
   std::set<std::string> names;
   for (const Result& result : run.results) names.insert(result.case_name);
-  const std::string guess = nearest(parts.case_name, Words(names.begin(), names.end()));
-  throw Error(fmt::format("the run in {} has no test '{}'", display_path(run.folder), name),
-              guess.empty() ? fmt::format("Run it first: assay run -k {}", shell_quote(name))
-                            : fmt::format("Did you mean {}?", guess));
+  const std::string guess =
+      nearest(parse_suite_name(name).value_or(SuiteName{name}).case_name, Words(names.begin(), names.end()));
+  throw Error(cause, guess.empty() ? fmt::format("Run it first: assay run -k {}", shell_quote(name))
+                                   : fmt::format("Did you mean {}?", guess));
 }
 
 }  // namespace assay

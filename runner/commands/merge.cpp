@@ -21,8 +21,7 @@ int merge_command(const Options& options) {
         "Name another folder with --out.");
   }
   const std::vector<std::string> gaps = check_parts(parts);
-  Output output(fs::absolute(options.out));
-  merge_runs(parts, gaps.empty(), options.command_line, output);
+  merge_runs(parts, gaps.empty(), options.command_line, fs::absolute(options.out));
 
   const StoredRun run = load_run(options.out);
   print_summary(run, write_report({&run, 1}, nullptr, run.folder / "report"));

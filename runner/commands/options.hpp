@@ -27,6 +27,7 @@ struct Options {
   std::string shard;
   fs::path only;  ///< a file that lists the tests to keep
   std::vector<std::string> expectations;
+  bool names_tables = false;  ///< whether those come from the command line, and not from assay.toml
   fs::path out = working_folder() / "generated";
   fs::path cache_dir;
   uint64_t cache_limit = BuilderOptions().cache_limit;
@@ -46,12 +47,17 @@ struct Options {
 
   bool dry_run = false;
   bool fix = false;
+  bool sharpen = false;
   bool json = false;
   std::string baseline;
+  std::string run;  ///< the one that `show` reads, if not the last
 };
 
 /// The tables that --expectations names, the base first: none for "none", the bundled ones by default.
 std::vector<fs::path> table_files(const Options& options);
+
+/// The run that a word names: `@0` is the last one in --out, `@1` the one before, and all else is a path.
+fs::path run_named(const std::string& word, const Options& options);
 
 /// Reads a run and shows its warnings.
 StoredRun open_run(const fs::path& path);

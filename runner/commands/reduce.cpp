@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -7,6 +6,7 @@
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
 #include "harness/reduce/repro.hpp"
+#include "harness/store/owned_folder.hpp"
 #include "harness/toolchain/discovery.hpp"
 #include "runner/commands/commands.hpp"
 #include "runner/commands/lookup.hpp"
@@ -58,8 +58,7 @@ Options options_behind(const Result& result, const Test& test, const RunInfo& in
   options.seed = info.seed;
   const Words source = arguments_for_file_of(test);
   if (source.size() == 2) (source[0] == "--suite" ? options.suites : options.models) = Words{source[1]};
-  static const RE2 samples(R"( --samples (\d+))");
-  RE2::PartialMatch(result.rerun, samples, &options.samples);
+  options.samples = info.samples;
   return options;
 }
 
@@ -117,6 +116,9 @@ int reduce_command(const Options& given) {
     throw Error(fmt::format("{}, which defined {}, is gone", result.file, name),
                 "Run the test again from where it is now.");
   const Options options = options_behind(result, test, run.info, given);
+  OwnedFolder scripts(fs::absolute(run.folder) / "repro", OwnedFolder::Holds::scripts);
+  const std::string stem = file_name_for(test.case_name);
+  for (const char* extension : {".py", ".cpp", ".sh"}) scripts.check(stem + extension);
 
   ForkServer server;
   Plan plan = draft_plan(options, "cpu");
@@ -149,8 +151,12 @@ int reduce_command(const Options& given) {
     return other.configuration.dtype == test.dtype && other.reached == "ran" &&
            failing.signature.in(other) == nullptr;
   });
-  const Repro repro = write_repro(failing, fs::absolute(run.folder) / "repro" / file_name_for(test.case_name),
-                                  others_pass, session);
+  Repro repro = write_repro(failing, session.folder() / "repro" / stem, others_pass, session);
+  for (fs::path* file : {&repro.script, &repro.cpp, &repro.command}) {
+    if (file->empty()) continue;
+    scripts.write(file->filename(), read_file(*file));
+    *file = scripts.path() / file->filename();
+  }
   print_outcome(failing, repro);
   return repro.is_confirmed() ? 0 : 1;
 }

@@ -156,14 +156,15 @@ StoredRun run_selection(const Options& given, Watcher& watcher,
   const Expectations expectations = Expectations::load(plan.tables);
   std::optional<ForkServer> server(std::in_place);
   if (options.dask.empty()) choose_device(options, *server, plan);
-  Output output(fs::absolute(options.out));
+  Output output(fs::absolute(options.out),
+                options.coverage ? std::vector<fs::path>{Coverage::file_name} : std::vector<fs::path>());
 
   Picked picked = selection.pick(*server, false);
   if (keep) std::erase_if(picked.tests, std::not_fn(keep));
   take_tests(std::move(picked), history, options, plan);
   const Json versions = server->import_pytorch(plan.device, plan.builder.cache);
   if (options.resume) plan.resumed = resume_from(options.out, plan, versions["torch"], expectations);
-  history.save(options.out);
+  history.save(output.files());
 
   RunInfo info{.assay = ASSAY_VERSION, .torch = versions["torch"], .python = versions["python"]};
   if (options.dask.empty()) {

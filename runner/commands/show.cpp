@@ -34,7 +34,7 @@ std::string explain_entries(Result result, const Expectations& tables) {
   if (result.verdict != stored)
     text += fmt::format("by the tables as they are now: {}\n", name_of(result.verdict));
   text += explain_verdict(result);
-  const auto entries = tables.entries_for(result.case_name);
+  const auto entries = tables.entries_judging(result);
   const Point point = point_of(result.configuration);
   const Entry* winner = decide(entries, point);
   if (winner != nullptr && result.entry) {
@@ -42,11 +42,13 @@ std::string explain_entries(Result result, const Expectations& tables) {
     text += fmt::format("it decides because its name matches{}\n",
                         tags.empty() ? "" : " and its tags hold: " + tags);
   }
-  for (const Entry* entry : entries) {
+  for (const Entry* entry : tables.entries_for(result.case_name)) {
     if (entry == winner) continue;
+    const std::string why = std::ranges::count(entries, entry) > 0 ? why_not(*entry, winner, point)
+                            : entry->origin == CaseOrigin::bundled ? "it is for the bundled case of that name"
+                                                                   : "it is not for the bundled cases";
     const EntryCitation loser = tables.cite(*entry);
-    text += fmt::format("not {}:{}, as {}: {}\n", loser.file, loser.line, why_not(*entry, winner, point),
-                        loser.text);
+    text += fmt::format("not {}:{}, as {}: {}\n", loser.file, loser.line, why, loser.text);
   }
   const std::string line = result.expected || result.failures.empty() ? "" : line_expecting(result);
   return line.empty() ? text : text + fmt::format("to expect it, run `assay update` or add: {}\n", line);
@@ -81,7 +83,7 @@ void show(const Result& result, const StoredRun& run, const std::optional<Expect
 }  // namespace
 
 int show_command(const Options& options) {
-  const StoredRun run = open_run(options.out);
+  const StoredRun run = open_run(options.run.empty() ? options.out : run_named(options.run, options));
   std::vector<Result> results = results_named(options.arguments.at(0), run);
   std::ranges::sort(results, {},
                     [](const Result& result) { return std::pair(result.expected, title_of(result)); });

@@ -16,16 +16,11 @@
 namespace assay {
 namespace {
 
-/// Those of assay.toml do not count: they give way to the tables that a run was judged by.
-bool names_tables(const Options& options) {
-  return std::ranges::any_of(options.command_line,
-                             [](const std::string& word) { return word.starts_with("--expectations"); });
-}
-
+/// The tables of assay.toml give way to those that a run was judged by.
 std::vector<fs::path> tables_to_update(const Options& options, const std::vector<StoredRun>& runs) {
   const Words* named = nullptr;
   for (const StoredRun& run : runs) {
-    if (names_tables(options) || run.info.tables.empty()) continue;
+    if (options.names_tables || run.info.tables.empty()) continue;
     if (named != nullptr && *named != run.info.tables) {
       throw Error("these runs were judged by different tables",
                   "Name the one to update with --expectations.");
@@ -41,17 +36,29 @@ std::vector<fs::path> tables_to_update(const Options& options, const std::vector
   return files;
 }
 
+fs::path copy_of_installed(const fs::path& file) {
+  return working_folder() / "expectations" / file.filename();
+}
+
 /// Puts a copy in expectations/ in the place of each installed table. Later runs here are judged by those.
 void copy_installed(std::vector<fs::path>& files, bool dry_run) {
   for (fs::path& file : files) {
     if (!is_in_installation(file)) continue;
-    const fs::path copy = working_folder() / "expectations" / file.filename();
+    const fs::path copy = copy_of_installed(file);
     if (!fs::exists(copy) && !dry_run && !is_in_installation(copy)) {
       replace_file(copy, read_file(file));
       print_line(fmt::format("Copied the bundled table to {}.", display_path(copy)));
     }
     if (fs::exists(copy)) file = copy;
   }
+}
+
+std::vector<Descriptor> lock_for_update(std::vector<fs::path> files) {
+  for (fs::path& file : files) {
+    if (is_in_installation(file) && !is_in_installation(copy_of_installed(file)))
+      file = copy_of_installed(file);
+  }
+  return lock_tables(files);
 }
 
 Expectations load_or_begin(const std::vector<fs::path>& files) {
@@ -66,12 +73,22 @@ Expectations load_or_begin(const std::vector<fs::path>& files) {
 
 void call_out(const Update& update) {
   for (const Result* result : update.grave) {
-    print_line(fmt::format("WARNING: now expecting {} of {}: {}", join_kinds(result->failures),
-                           title_of(*result), draft_reason(*result)),
+    print_line(fmt::format("WARNING: now expecting {} of {}: {}",
+                           join_modes(Expectation::of(modes_of(*result)).modes()), title_of(*result),
+                           draft_reason(*result)),
                Style::red);
   }
   if (!update.grave.empty())
     print_line("These are bugs, not limits of dynamic shapes. Report them before you commit the table.");
+  for (const Result* result : update.timeouts) {
+    print_line(
+        fmt::format("WARNING: now expecting timeout of {}: {}", title_of(*result), draft_reason(*result)),
+        Style::red);
+  }
+  if (!update.timeouts.empty())
+    print_line(
+        "A busy machine causes timeouts too. Run these alone, or with a longer --timeout, before you commit "
+        "the table.");
   if (!update.doubted.empty()) {
     print_line(fmt::format("The kinds changed, so check the reasons of: {}", fmt::join(update.doubted, ", ")),
                Style::yellow);
@@ -87,11 +104,18 @@ void call_out(const Update& update) {
 int update_command(const Options& options) {
   const std::vector<StoredRun> runs = open_runs(options);
   std::vector<fs::path> files = tables_to_update(options, runs);
+  const std::vector<Descriptor> locks = options.dry_run ? std::vector<Descriptor>() : lock_for_update(files);
   copy_installed(files, options.dry_run);
   const Expectations expectations = load_or_begin(files);
-  const Update update = update_tables(expectations, runs);
+  const Update update = update_tables(expectations, runs, options.sharpen);
   const bool changed = apply_changes(update.changes, options.dry_run);
   call_out(update);
+  for (const StoredRun& run : runs) {
+    const std::string gap = why_incomplete(run);
+    if (gap.empty()) continue;
+    print_warning(fmt::format("the run in {} {}; the tests that it lacks keep their entries",
+                              display_path(run.folder), gap));
+  }
   if (!changed) {
     print_line("Nothing to change.");
   } else {

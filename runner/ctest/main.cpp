@@ -27,6 +27,9 @@ namespace assay {
 namespace {
 
 constexpr int skip_status = 77;
+// ctest's --timeout applies to each test that has no TIMEOUT of its own. The fixture is as long as all cases
+// together, so it gets this one, and passes that limit on to each case.
+constexpr double no_timeout = 1e7;
 const Words registered_devices{"cpu", "cuda"};
 
 struct Suite {
@@ -37,6 +40,7 @@ struct Suite {
                .toolchains = split(environment_value("ASSAY_TOOLCHAIN"), ','),
                .expectations = split(settings["expectations"].get<std::string>(), ';'),
                .out = settings["out"].get<std::string>()};
+    options.timeout = std::min(timeout_given_to_ctest().value_or(options.timeout), no_timeout);
     build_folder = settings["build"].get<std::string>();
   }
 
@@ -56,9 +60,10 @@ int register_tests(const Suite& suite) {
   const std::string bridge = bracketed(fs::canonical("/proc/self/exe").string());
   const std::string folder = bracketed(suite.folder.string());
   const std::string fixture = bracketed(suite.folder.filename().string() + ".run");
-  std::string script =
-      fmt::format("add_test({0} {1} prefetch {2})\nset_tests_properties({0} PROPERTIES FIXTURES_SETUP {0})\n",
-                  fixture, bridge, folder);
+  std::string script = fmt::format(
+      "add_test({0} {1} prefetch {2})\nset_tests_properties({0} PROPERTIES FIXTURES_SETUP {0} TIMEOUT "
+      "{3:.0f})\n",
+      fixture, bridge, folder, no_timeout);
   const std::vector<Test> tests = known_tests(suite.options);
   for (const auto& device : registered_devices) {
     std::set<std::string> seen;

@@ -57,7 +57,8 @@ std::string why_unexpected(const Result& result) {
     case Verdict::xpass:
       return "it passed, but its entry expects a failure";
     case Verdict::wrong_failure:
-      return fmt::format("it failed with {}, which is not what its entry names", join_kinds(result.failures));
+      return fmt::format("it failed with {}, which is not what its entry names",
+                         join_modes(Expectation::of(modes_of(result)).modes()));
     case Verdict::flaky:
       return "its attempts disagree, and no entry allows for that";
     default:

@@ -9,6 +9,7 @@
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
 #include "harness/model/coverage.hpp"
+#include "harness/store/previous_runs.hpp"
 #include "runner/print/failures.hpp"
 #include "runner/print/progress.hpp"
 
@@ -79,14 +80,18 @@ void print_summary(const StoredRun& run, const fs::path& report) {
   parts.reserve(counts.size());
   for (const auto& [verdict, count] : counts) parts.push_back(fmt::format("{} {}", count, name_of(verdict)));
   const bool complete = run.info.state == RunState::complete;
+  const bool nothing_ran = is_all_skipped(run);
   const std::string outcome = !complete            ? describe_early_end(run)
+                              : nothing_ran        ? "Nothing ran"
                               : unexpected.empty() ? "All as expected"
                                                    : fmt::format("{} unexpected", unexpected.size());
   print_line();
-  print(outcome, complete && unexpected.empty() ? Style::green : Style::red);
+  print(outcome, !complete || !unexpected.empty() ? Style::red : nothing_ran ? Style::yellow : Style::green);
   print_line(fmt::format("{}{} in {}", parts.empty() ? "" : ": ", fmt::join(parts, ", "),
                          format_duration(run.info.wall_seconds)));
   print_short_reach(run);
+  if (const auto previous = previous_runs(run.folder); !previous.empty())
+    print_line(fmt::format("The run before is kept as @1, in {}", display_path(previous[0])), Style::dim);
   print_line("Report: " + display_path(report), Style::dim);
 }
 

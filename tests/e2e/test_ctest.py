@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -20,6 +21,16 @@ def wrong(x):
 @case(lambda n, dtype: (torch.randn(n),), needs=("gpu",))
 def elsewhere(x):
     return x
+"""
+
+SLEEPY = """
+import time
+import torch
+from assay import case
+
+@case(lambda n, dtype: (time.sleep(60) or torch.randn(n),))
+def sleepy(x):
+    return x + 1
 """
 
 
@@ -63,3 +74,11 @@ def test_only_the_selection_runs_and_no_result_is_stale(ctest, tmp_path):
     (tmp_path / "cases" / "simple.py").write_text(SIMPLE.replace(".abs()", ".no_such_method()"))
     process = ctest("-R", "test_add_one_twice_dynamic_shapes_cpu", "--fixture-exclude-any", ".*", "--output-on-failure")
     assert (process.returncode != 0, "no_such_method" in process.stdout) == (True, True)
+
+
+def test_the_timeout_limits_a_case_and_not_the_fixture(ctest, tmp_path):
+    (tmp_path / "cases" / "simple.py").write_text(SLEEPY)
+    process = ctest("--timeout", "2", "-L", "cpu", "--output-on-failure")
+    assert re.search(r"suite\.run \.+ +Passed", process.stdout), process.stdout
+    assert "test_sleepy_dynamic_shapes_cpu (Failed)" in process.stdout
+    assert [result["failures"] for result in read_results(tmp_path / "out")] == [["timeout"]]

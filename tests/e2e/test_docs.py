@@ -115,9 +115,12 @@ def test_each_ctest_command_selects_tests():
 @pytest.mark.parametrize("words", calls_of(QUICK))
 def test_a_quick_command_runs_on_made_up_input(assay, tmp_path, words):
     assay("init", tmp_path)
-    named = [word for before, word in itertools.pairwise(words) if before != "--expectations" and word[0] != "-"]
+    named = [word for before, word in itertools.pairwise(words) if before != "--expectations" and word[0] not in "-@"]
     for name in {"generated", *(named if words[0] in ON_RUNS else ())}:
         write_run(tmp_path / name, [failure(named[0] if words[0] == "show" else "planted", "no-loop", "planted")])
+    if "@1" in words:
+        (tmp_path / "generated").rename(tmp_path / "part")
+        assert [assay("merge", "part", cwd=tmp_path).returncode for _ in range(2)] == [1, 1]
     for name in named if words[0] == "check" else ():
         shutil.copy(GRAPH, tmp_path / name)
     process = assay(*words, cwd=tmp_path)

@@ -1,5 +1,6 @@
 import ast
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -39,7 +40,7 @@ def test_update_creates_a_table_and_then_settles(assay, tmp_path, table):
     assert real.returncode == 0
     assert "WARNING: now expecting mismatch of a" in real.stdout
     assert "case-error" in real.stderr
-    assert entries(table.read_text()) == ["a cpu clang xfail mismatch # the result differs from eager's"]
+    assert entries(table.read_text()) == ["a cpu float32 clang xfail mismatch # the result differs from eager's"]
     assert assay("update", run, "--expectations", table).stdout == "Nothing to change.\n"
 
 
@@ -64,6 +65,40 @@ def test_update_leaves_a_broken_table_untouched(assay, tmp_path, table, line):
     assert done.returncode == 2
     assert "table.txt:2:" in done.stderr
     assert table.read_text() == f"# Mine\n{line}\n"
+
+
+def test_updates_at_once_lose_nothing(assay, tmp_path, table):
+    runs = [write_run(tmp_path / f"run{at}", (f"case{at}", "gcc-12.2", "no-loop")) for at in range(12)]
+    with ThreadPoolExecutor(len(runs)) as pool:
+        assert {
+            done.returncode for done in pool.map(lambda run: assay("update", run, "--expectations", table), runs)
+        } == {0}
+    assert len(entries(table.read_text())) == len(runs)
+
+
+def test_update_changes_no_table_if_one_is_read_only(assay, tmp_path, table):
+    table.write_text("")
+    overlay = tmp_path / "overlay.txt"
+    overlay.write_text("a cpu gcc xfail crash\n")
+    overlay.chmod(0o444)
+    run = write_run(tmp_path / "run", ("a", "gcc-12.2"), ("b", "gcc-12.2", "no-loop"))
+    done = assay("update", run, "--expectations", table, "--expectations", overlay)
+    assert (done.returncode, "overlay.txt: it is read-only" in done.stderr) == (2, True)
+    assert (table.read_text(), overlay.read_text()) == ("", "a cpu gcc xfail crash\n")
+
+
+def test_update_warns_of_a_timeout(assay, tmp_path, table):
+    done = assay("update", write_run(tmp_path / "run", ("a", "gcc-12.2", "timeout")), "--expectations", table)
+    assert "WARNING: now expecting timeout of a" in done.stdout
+
+
+def test_a_merge_remembers_which_dtypes_its_parts_left_out(assay, tmp_path, table):
+    table.write_text("a cpu gcc xfail no-loop\nb cpu gcc xfail no-loop\n")
+    one = write_run(tmp_path / "one", ("a", "gcc-12.2"), narrowing="listed", left_out={"a": ["uint8"]})
+    other = write_run(tmp_path / "other", ("b", "gcc-12.2"), narrowing="listed")
+    assay("merge", one, other, "--out", tmp_path / "all")
+    assay("update", tmp_path / "all", "--expectations", table)
+    assert entries(table.read_text()) == ["a cpu uint8 gcc xfail no-loop"]
 
 
 def test_diff_exits_1_on_a_regression_alone(assay, tmp_path):
@@ -138,3 +173,10 @@ def test_lint_reports_and_fixes(assay, tmp_path, table):
     assert "table.txt:3:1: no case matches 'long_gone'\n  long_gone skip # Why\n  ^~~~~~~~~\n" in found.stdout
     assert assay("lint", cases, "--expectations", table, "--fix").returncode == 0
     assert table.read_text() == "double cpu skip # Why\n"
+
+    gpu = tmp_path / "gpu.py"
+    gpu.write_text("import unittest\nimport assay\nraise unittest.SkipTest('no GPU')\n")
+    table.write_text("on_the_gpu skip # Why\n")
+    found = assay("lint", cases, gpu, "--expectations", table, "--fix")
+    assert (found.returncode, "gpu.py skips itself" in found.stderr) == (0, True)
+    assert table.read_text() == "on_the_gpu skip # Why\n"

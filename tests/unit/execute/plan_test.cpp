@@ -17,7 +17,7 @@ std::vector<size_t> round_sizes(size_t count, size_t per_file, int jobs, bool ba
     attempts.push_back({&tests[at]});
   }
   std::vector<size_t> sizes;
-  for (const Batch& batch : deal_batches(attempts, jobs, batch)) sizes.push_back(batch.attempts.size());
+  for (const Batch& batch : deal_batches(attempts, jobs, batched)) sizes.push_back(batch.attempts.size());
   return sizes;
 }
 

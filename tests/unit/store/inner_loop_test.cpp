@@ -43,7 +43,8 @@ TEST(History, PutsFailuresFirstThenNewTestsThenTheLongestFileByFile) {
   history.add({.results = {timed_result("a1", 1), timed_result("a2", 5), timed_result("b1", 2),
                            timed_result("b2", 9)}});
   history.add({.results = {timed_result("a3", 1, true)}});
-  history.save(folder.path());
+  OwnedFolder files(folder.path(), OwnedFolder::Holds::run);
+  history.save(files);
   std::vector<assay::Test> tests;
   for (const char* name : {"a1", "a2", "a3", "b1", "b2", "c1", "c2"}) tests.push_back(test_named(name));
   EXPECT_EQ(History::load(folder.path()).order(tests, "cpu"), 1);

@@ -14,7 +14,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 bool holds(const std::string& tags, const std::string& under) {
-  return tables_of({"a " + tags + " skip"}).skips("a", result_of("a", {}, under).configuration);
+  return tables_of({"a " + tags + " skip"}).skips(result_of("a", {}, under));
 }
 
 TEST(Condition, HoldsWhereItsTagsSay) {
@@ -65,7 +65,8 @@ TEST(Judge, GivesEachVerdict) {
       {"skip", {{case_error}}, fail, false},
       {"pass", {{crash}}, fail, false}};
   for (const auto& [entry, attempts, verdict, expected] : rows) {
-    Result result = result_of("a", Expectation::of(attempts).kinds());
+    Result result = result_of("a", {});
+    for (const Kinds& kinds : attempts) result.failures.insert(kinds.begin(), kinds.end());
     if (attempts.size() > 1) result.attempts = attempts;
     tables_of({"a " + entry}).judge(result);
     EXPECT_EQ(name_of(result.verdict), name_of(verdict)) << entry;
@@ -107,6 +108,9 @@ TEST(Table, PointsAtWhatIsWrong) {
       {"a xfail case-error", "never expected", ""},
       {"a xfail crash|", "must follow '|'", ""},
       {"a xfail cpu", "before the action", ""},
+      {"a xfail mismatch:valeus", "unknown aspect", "values"},
+      {"a xfail mismatch: values", "must follow the colon", "strides"},
+      {"a xfail crash:values", "only a mismatch", ""},
       {"a skip slow", "only a reason", "#"},
       {"a cpu # why", "no action", ""},
       {"\"a xfail", "quoted name", ""},
@@ -120,6 +124,42 @@ TEST(Table, PointsAtWhatIsWrong) {
     EXPECT_THAT(describe(table.problems[0]), HasSubstr(message));
     EXPECT_THAT(table.problems[0].hint, HasSubstr(hint));
   }
+}
+
+TEST(Judge, HoldsAMismatchToTheAspectsThatItsEntryNames) {
+  using enum Aspect;
+  const std::vector<std::tuple<std::string, std::vector<Aspect>, bool>> rows{
+      {"mismatch", {values, dtype}, true},
+      {"MISMATCH:Values", {values}, true},
+      {"mismatch:values", {}, true},
+      {"mismatch:values", {dtype}, false},
+      {"mismatch:values", {values, strides}, false},
+      {"mismatch:values,strides", {values, strides}, true},
+      {"mismatch:values mismatch:strides", {values}, false},
+      {"mismatch:values|requires-grad", {requires_grad}, true},
+      {"crash|mismatch:values", {shape}, false}};
+  for (const auto& [kinds, aspects, expected] : rows) {
+    const Result result =
+        judged(tables_of({"a xfail " + kinds}), with_aspects(result_of("a", {mismatch}), aspects));
+    EXPECT_EQ(result.verdict, expected ? Verdict::xfail : Verdict::wrong_failure) << kinds;
+  }
+}
+
+TEST(Lint, CallsANameStaleOnlyIfItsCasesWereListed) {
+  const auto tables = tables_of({"gone skip # a\n# cases: bundled\nsplit skip # b\n"});
+  const auto count = [&](CaseOrigin origin, bool all_listed) {
+    return lint_tables(tables, {{"relu", {.origin = origin}}}, all_listed).size();
+  };
+  EXPECT_EQ(count(CaseOrigin::bundled, true), 2);
+  EXPECT_EQ(count(CaseOrigin::other, true), 1);
+  EXPECT_EQ(count(CaseOrigin::bundled, false), 0);
+}
+
+TEST(Lint, FindsTheMisspeltNameAmongManyAlike) {
+  KnownCases cases;
+  for (int at = 0; at < 1000; ++at) cases["adaptive_pool_" + std::to_string(at)];
+  const auto complaints = lint_tables(tables_of({"adpative_pool_873 skip # a"}), cases);
+  EXPECT_EQ(complaints.at(0).problem.hint, "Did you mean adaptive_pool_873?");
 }
 
 TEST(Lint, FindsEachFaultAndFixesOnlyTheSafeOnes) {

@@ -10,7 +10,7 @@ namespace assay {
 /// A float32 result on the CPU, gcc 12.2, AVX-512 and PyTorch 2.14.1, but for the words of `under`.
 inline Result result_of(const std::string& name, const Kinds& failures, const std::string& under = "") {
   Result result{
-      name, {"cpu", "float32", "", "gcc", "12.2", "avx512", {"linux"}, "python", "2.14.1"}, failures};
+      name, {"cpu", "float32", "", "gcc", "12.2", "avx512", {"linux"}, Wrapper::python, "2.14.1"}, failures};
   Configuration& it = result.configuration;
   for (const std::string& word : split(under, ' ')) {
     const auto parts = split(word, '-');
@@ -38,20 +38,25 @@ inline Result judged(const Expectations& tables, Result result) {
   return result;
 }
 
+inline Result with_aspects(Result result, const std::vector<Aspect>& aspects) {
+  for (const Aspect aspect : aspects) result.findings.push_back({.kind = Kind::mismatch, .aspect = aspect});
+  return result;
+}
+
 /// The tables after an update from one complete run.
 inline Words updated_layers(const Words& texts, const std::vector<Result>& results,
-                            const Words& command = {}) {
-  const std::vector<StoredRun> runs{
-      {.info = {.command = command, .planned = results.size()}, .results = results}};
+                            RunInfo info = {.narrowing = Narrowing::listed}, bool sharpen = false) {
+  info.planned = results.size();
+  const std::vector<StoredRun> runs{{.info = info, .results = results}};
   Words after;
-  for (const TableChange& change : update_tables(tables_of(texts), runs).changes)
+  for (const TableChange& change : update_tables(tables_of(texts), runs, sharpen).changes)
     after.push_back(change.after);
   return after;
 }
 
 inline std::string updated(const std::string& text, const std::vector<Result>& results,
-                           const Words& command = {}) {
-  return updated_layers({text}, results, command)[0];
+                           const RunInfo& info = {.narrowing = Narrowing::listed}, bool sharpen = false) {
+  return updated_layers({text}, results, info, sharpen)[0];
 }
 
 }  // namespace assay

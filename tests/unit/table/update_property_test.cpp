@@ -27,7 +27,7 @@ std::string any_table() {
                             "torch<2.8", "torch>=2.11"});
     }
     text += any_of({" xfail crash", " xfail mismatch", " xfail crash|mismatch", " xfail", " skip", " pass",
-                    " flaky crash"});
+                    " flaky crash", " xfail mismatch:values", " flaky mismatch:dtype"});
     text += fmt::format(" # reason\n# comment {}\n", at);
   }
   return text;
@@ -40,6 +40,9 @@ std::vector<Result> any_results(bool with_gaps) {
   for (size_t count = 1 + below(10); count > 0; --count) {
     Result& result = results.emplace_back(result_of(any_of({"a", "a", "b"}), outcomes[below(outcomes.size())],
                                                     any_of(configurations) + any_of({"", " uint8"})));
+    for (const Aspect aspect : {Aspect::values, Aspect::dtype}) {
+      if (result.failures.contains(Kind::mismatch) && below(2) == 0) result = with_aspects(result, {aspect});
+    }
     if (below(10) == 0) result.attempts = {result.failures, {}};
     Configuration& under = result.configuration;
     for (std::string* field : {&under.torch, &under.isa, &under.compiler, &under.compiler_version}) {
@@ -59,7 +62,7 @@ TEST(UpdateProperty, ExpectsEveryResultKeepsCommentsAndSettles) {
   EXPECT_TRUE(rc::check([] {
     const Words before{any_table(), below(2) == 0 ? "" : any_table()};
     const auto results = any_results(true);
-    const Words after = updated_layers(before, results);
+    const Words after = updated_layers(before, results, {.narrowing = Narrowing::listed}, below(2) == 0);
     RC_LOG() << fmt::format("{}\n=>\n{}", fmt::join(before, "--\n"), fmt::join(after, "--\n"));
     const Expectations tables = tables_of(after);
     for (const Result& result : results) RC_ASSERT(judged(tables, result).expected);
@@ -73,7 +76,7 @@ TEST(UpdateProperty, JudgesWhatItDidNotSeeAsBefore) {
     const Words before{fmt::format("# seen: {}\n{}", fmt::join(configurations, "\n# seen: "), any_table()),
                        any_table()};
     const auto results = any_results(false);
-    const Words after = updated_layers(before, results, {"--dtype"});
+    const Words after = updated_layers(before, results, {.narrowing = Narrowing::unlisted});
     RC_LOG() << fmt::format("{}\n=>\n{}", fmt::join(before, "--\n"), fmt::join(after, "--\n"));
     const Expectations old_tables = tables_of(before), new_tables = tables_of(after);
     for (const std::string name : {"a", "b", "ab"}) {

@@ -1,0 +1,1 @@
+assayData("details-0", [[{"case":"smallest","dtype":"uint8",

@@ -1,0 +1,1 @@
+assayData("index", {"headline":"2 tests as expected","gaps":
