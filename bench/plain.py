@@ -13,11 +13,11 @@ from types import ModuleType
 
 import torch
 
-from assay.adapter import compiler, triton
-from assay.case_program import build_program
-from assay.definition import Case, cases_of
-from assay.execution import observe
-from assay.startup import name_conda_prefix
+from assay.compare.snapshot import take_snapshot
+from assay.pytorch import compiler, triton
+from assay.sources.cases import build_program
+from assay.sources.definition import Case, cases_of
+from assay.worker.startup import name_conda_prefix
 
 
 @functools.cache
@@ -38,7 +38,9 @@ def matches_eager(case: Case, dtype: torch.dtype, device: str) -> bool:
     with compiler.patched({**settings, **case.config}):
         for call in program.calls:
             try:
-                torch.testing.assert_close(observe(program, call, compiled), observe(program, call), equal_nan=True)
+                torch.testing.assert_close(
+                    take_snapshot(program, call, compiled), take_snapshot(program, call), equal_nan=True
+                )
             except Exception:
                 matches = False
     return matches

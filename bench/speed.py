@@ -16,7 +16,8 @@ from growth import print_growth
 from measuring import COLUMNS, Cost, measure, measure_assay
 
 ROOT = Path(__file__).resolve().parent.parent
-ONE_TEST = ROOT / "harness/python/assay/probe.py"
+_PACKAGES = f"{ROOT}/harness/python:{Path(os.environ.get('ASSAY_HOST', '')).parent.parent}/lib/assay"
+ONE_TEST = ROOT / "harness/python/assay/worker/probe.py"
 IMPORT = "import os, torch._inductor.compile_fx; os._exit(0)"  # Python's own exit would add a second.
 CORES = len(os.sched_getaffinity(0))
 
@@ -51,7 +52,7 @@ class Bench:
     def run_plain(self, tests: list[dict[str, Any]], compiler: str, processes: int) -> Cost:
         """With its header precompiled and its probes done, and no kernel cached."""
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
-        env = {"TORCHINDUCTOR_CACHE_DIR": str(folder / "inductor"), "PYTHONPATH": str(ROOT / "harness/python")}
+        env = {"TORCHINDUCTOR_CACHE_DIR": str(folder / "inductor"), "PYTHONPATH": _PACKAGES}
         env |= {"OMP_WAIT_POLICY": "passive", "PYTHONDONTWRITEBYTECODE": "1"}
         if self.device == "cpu":
             # A pool of compile workers costs CPU time, and a graph of one kernel gains nothing from it.

@@ -62,7 +62,7 @@ std::optional<Cause> cause_of(const Result& result) {
           : without_location(printable(first_line(finding->message).substr(0, max_title_size)));
   const Origin origin = blames_setup(kind, message) ? Origin::setup : Origin::pytorch;
   Cause cause{origin, name_of(kind)};
-  if (says_little(kind, message)) {
+  if (message.empty() || says_little(*finding)) {
     cause.title = printable(result.case_name) + (message.empty() ? "" : ": " + message);
     cause.key = fmt::format("{} in {}", name_of(kind), result.case_name);
   } else {

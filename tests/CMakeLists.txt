@@ -35,6 +35,10 @@ foreach(file IN LISTS e2e_files)
                                           ENVIRONMENT "ASSAY_BINARY=$<TARGET_FILE:assay>")
 endforeach()
 
+# In one process, which imports PyTorch once.
+add_test(NAME python COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/python/run")
+set_tests_properties(python PROPERTIES LABELS python TIMEOUT 1200)
+
 # Each builds the project anew, so only on request: ./assay ctest -C suites -L pip
 file(GLOB slow_files CONFIGURE_DEPENDS slow/test_*.py)
 foreach(file IN LISTS slow_files)

@@ -24,6 +24,21 @@ namespace {
               "Lower -j, or raise the system's limits.");
 }
 
+struct Signal {
+  std::string name;
+  std::string meaning;
+};
+
+const std::map<int, Signal>& known_signals() {
+  static const std::map<int, Signal> signals{{SIGSEGV, {"SIGSEGV", "segmentation fault"}},
+                                             {SIGABRT, {"SIGABRT", "abort"}},
+                                             {SIGFPE, {"SIGFPE", "arithmetic fault"}},
+                                             {SIGILL, {"SIGILL", "illegal instruction"}},
+                                             {SIGBUS, {"SIGBUS", "bad memory access"}},
+                                             {SIGKILL, {"SIGKILL", "from outside, or for lack of memory"}}};
+  return signals;
+}
+
 double cpu_seconds_of(const rusage& usage) {
   return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
          static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
@@ -106,7 +121,8 @@ pid_t spawn(const Command& command, const Descriptor& output, const Descriptor& 
 }
 
 bool wait_for_input(std::initializer_list<int> descriptors, Clock::time_point deadline) {
-  std::vector<pollfd> watched{{interrupt_descriptor(), POLLIN, 0}};
+  std::vector<pollfd> watched;
+  for (const int descriptor : interrupt_descriptors()) watched.push_back({descriptor, POLLIN, 0});
   for (const int descriptor : descriptors) watched.push_back({descriptor, POLLIN, 0});
   for (auto now = Clock::now(); now < deadline; now = Clock::now()) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - now).count();
@@ -152,15 +168,17 @@ Completed run_program(const Command& command, Duration limit) {
   return completed;
 }
 
+std::string signal_in(int status) {
+  if (!WIFSIGNALED(status)) return "";
+  const auto known = known_signals().find(WTERMSIG(status));
+  return known == known_signals().end() ? fmt::format("signal {}", WTERMSIG(status)) : known->second.name;
+}
+
 std::string describe_status(int status) {
   if (!WIFSIGNALED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
-  static const std::map<int, std::string_view> signals{
-      {SIGSEGV, "SIGSEGV (segmentation fault)"}, {SIGABRT, "SIGABRT (abort)"},
-      {SIGFPE, "SIGFPE (arithmetic fault)"},     {SIGILL, "SIGILL (illegal instruction)"},
-      {SIGBUS, "SIGBUS (bad memory access)"},    {SIGKILL, "SIGKILL (from outside, or for lack of memory)"}};
-  const auto known = signals.find(WTERMSIG(status));
-  if (known == signals.end()) return fmt::format("was killed by signal {}", WTERMSIG(status));
-  return fmt::format("was killed by {}", known->second);
+  const auto known = known_signals().find(WTERMSIG(status));
+  return "was killed by " + signal_in(status) +
+         (known == known_signals().end() ? "" : " (" + known->second.meaning + ")");
 }
 
 std::optional<fs::path> find_program(const std::string& name) {

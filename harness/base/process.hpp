@@ -74,6 +74,9 @@ struct Completed {
 
 Completed run_program(const Command& command, Duration limit);
 
+/// "SIGSEGV", or "" if no signal ended the process.
+std::string signal_in(int status);
+
 /// "was killed by SIGSEGV (segmentation fault)" or "exited with status 3".
 std::string describe_status(int status);
 

@@ -39,29 +39,32 @@ bool is_named(const fs::path& file, const CollectOptions& options) {
 }
 
 /// What importing a file found, kept so that `assay list` need not import PyTorch.
-class Listing {
+class SavedListing {
  public:
-  Listing(const fs::path& file, const CollectOptions& options)
+  SavedListing(const fs::path& file, const CollectOptions& options)
       : path_(options.cache / "listings" /
               hash_of({file.string(), options.device, ForkServer::program().string(),
                        is_named(file, options) ? "named" : ""})) {}
 
-  /// Null if there is none, or if it is stale.
-  Json read() const {
-    if (!fs::exists(path_)) return nullptr;
-    Json found = parse_json(read_file(path_));
-    if (!found.is_object() || found.value("stamp", "") != stamp(found)) return nullptr;
-    return found;
+  /// None if it is missing, stale or of another version.
+  std::optional<Listing> read() const {
+    try {
+      const Json saved = parse_json(read_file(path_));
+      if (!saved.contains("listing") || !saved.contains("stamp")) return std::nullopt;
+      auto listing = decode_as<Listing>(saved["listing"], Listing::message_name);
+      return saved["stamp"] == stamp(listing) ? std::optional(std::move(listing)) : std::nullopt;
+    } catch (const Error&) {
+      return std::nullopt;
+    }
   }
 
-  void write(Json found) const {
-    found["stamp"] = stamp(found);
-    write_file(path_, to_text(found));
+  void write(const Listing& listing) const {
+    write_file(path_, to_text({{"stamp", stamp(listing)}, {"listing", listing}}));
   }
 
  private:
-  static std::string stamp(const Json& found) {
-    auto files = found.value("depends", std::vector<std::string>());
+  static std::string stamp(const Listing& listing) {
+    Words files = listing.depends;
     files.push_back(ForkServer::program());
     return stamp_of(files);
   }
@@ -72,38 +75,42 @@ class Listing {
 void import_shared_modules(ForkServer& server, const CollectOptions& options) {
   server.import_pytorch(options.device, options.cache);
   // A run needs it anyway, and else each file that names a lowering or defines an operator would import it.
-  if (!options.trust_listings && options.device == "cpu") server.call("assay.startup:import_compiler", {});
+  if (!options.trust_listings && options.device == "cpu") server.call(request::ImportCompiler());
 }
 
-Json import_file(ForkServer& server, const fs::path& file, const CollectOptions& options) {
+Listing import_file(ForkServer& server, const fs::path& file, const CollectOptions& options) {
   const auto worker = server.fork();
-  const Json arguments{{"file", file}, {"device", options.device}, {"named", is_named(file, options)}};
-  auto reply =
-      worker->call("assay.loading:collect", arguments, std::max(options.timeout, least_time_to_load));
+  auto reply = worker->call(request::Collect{file, options.device, is_named(file, options)},
+                            std::max(options.timeout, least_time_to_load));
   if (const auto* death = std::get_if<Death>(&reply)) {
-    return {{"error", "the worker " + death->cause}, {"detail", worker->take_output()}};
+    return {.failure = Finding{.message = "the worker " + death->cause,
+                               .detail = worker->take_output(),
+                               .signal = death->signal}};
   }
-  return std::get<Json>(reply);
+  return std::get<Listing>(reply);
 }
 
-void add_tests(const fs::path& file, const Json& found, std::vector<Test>& tests) {
-  for (const Json& test : found.value("tests", Json::array())) {
-    tests.push_back({.case_name = test["case"], .dtype = test["dtype"], .file = file, .line = test["line"]});
-    tests.back().raises = test.value("raises", false);
-    for (const Json& kind : test.value("marked_xfail", Json::array())) {
-      tests.back().marked_xfail.insert(parse_name<Kind>(kind.get<std::string>()).value());
-    }
+bool has_loaded(const Listing& listing) { return !listing.failure && listing.skip_reason.empty(); }
+
+void add_tests(const fs::path& file, const Listing& listing, std::vector<Test>& tests) {
+  for (const ListedTest& test : listing.tests) {
+    tests.push_back({.case_name = test.case_name,
+                     .dtype = test.dtype,
+                     .file = file,
+                     .line = test.line,
+                     .marked_xfail = test.marked_xfail,
+                     .raises = test.raises});
   }
-  if (found.contains("tests")) return;
-  Test& whole =
-      tests.emplace_back(Test{.case_name = file.stem(), .dtype = "float32", .file = file, .line = 1});
-  whole.skip_reason = found.value("skip", "");
-  if (found.contains("error")) {
-    whole.load_failure = {.kind = Kind::case_error,
-                          .message = fmt::format("{} does not load: {}", file.filename().string(),
-                                                 found["error"].get<std::string>()),
-                          .detail = found["detail"]};
-  }
+  if (has_loaded(listing)) return;
+  std::optional<Finding> failure = listing.failure;
+  if (failure)
+    failure->message = fmt::format("{} does not load: {}", file.filename().string(), failure->message);
+  tests.push_back({.case_name = file.stem(),
+                   .dtype = "float32",
+                   .file = file,
+                   .line = 1,
+                   .load_failure = failure,
+                   .skip_reason = listing.skip_reason});
 }
 
 }  // namespace
@@ -130,18 +137,22 @@ std::vector<fs::path> case_files(std::span<const fs::path> paths) {
 
 std::vector<Test> collect_tests(ForkServer& server, std::span<const fs::path> files,
                                 const CollectOptions& options) {
-  std::vector<Json> found(files.size());
+  std::vector<Listing> found(files.size());
   std::vector<size_t> unknown;
   for (size_t at = 0; at < files.size(); ++at) {
-    if (options.trust_listings) found[at] = Listing(files[at], options).read();
-    if (found[at].is_null()) unknown.push_back(at);
+    auto saved = options.trust_listings ? SavedListing(files[at], options).read() : std::nullopt;
+    if (saved) {
+      found[at] = std::move(*saved);
+    } else {
+      unknown.push_back(at);
+    }
   }
   if (!unknown.empty()) import_shared_modules(server, options);
   for_each_number(unknown.size(), options.jobs, [&](size_t number) {
     const size_t at = unknown[number];
     found[at] = import_file(server, files[at], options);
     // What made a file fail or skip may be fixed without a change to any file that it imports.
-    if (found[at].contains("tests")) Listing(files[at], options).write(found[at]);
+    if (has_loaded(found[at])) SavedListing(files[at], options).write(found[at]);
   });
   std::vector<Test> tests;
   for (size_t at = 0; at < files.size(); ++at) add_tests(files[at], found[at], tests);

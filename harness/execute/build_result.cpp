@@ -115,6 +115,7 @@ void build_result(const TestRecord& record, Result& result) {
   result.sizes = record.sizes;
   result.notes = record.notes;
   result.findings = record.findings;
+  result.unchecked = record.unchecked;
   for (const EmittedKernel& kernel : record.kernels) {
     if (!kernel.built || !kernel.built->failure) continue;
     result.findings.push_back(

@@ -6,27 +6,13 @@
 #include <set>
 
 #include "harness/collect/collection.hpp"
-#include "harness/execute/exchange.hpp"
-#include "harness/execute/prepared.hpp"
+#include "harness/execute/kernel_runs.hpp"
 
 namespace assay {
 namespace {
 
 // A further batch costs a worker, and a start of each compiler.
 constexpr Duration least_worth_halving{2};
-
-/// What `assay.worker:prepare` says of its worker.
-enum class Fitness {
-  ready,
-  full,     ///< it takes no more tests
-  spoiled,  ///< for every test that it holds
-};
-
-Fitness parse_fitness(const Json& reply) {
-  static const std::map<std::string, Fitness> names{
-      {"ready", Fitness::ready}, {"full", Fitness::full}, {"spoiled", Fitness::spoiled}};
-  return names.at(reply);
-}
 
 class BatchRunner {
  public:
@@ -72,7 +58,7 @@ class BatchRunner {
         return prepare(members.subspan(at + 1));
       }
       member.worker = worker;
-      context_.on_prepared(*member.attempt);
+      context_.listener.on_prepared(*member.attempt);
       if (fitness == Fitness::full) {
         for (Prepared& held : members.first(at + 1)) ready_.push_back(&held);
         worker.reset();
@@ -85,19 +71,14 @@ class BatchRunner {
 
   std::shared_ptr<Worker> open_file(std::span<const Prepared> members, TestRecord& record) {
     const Attempt& first = *members[0].attempt;
-    Json toolchains = Json::array();
+    request::OpenFile open{first.test->file, context_.plan.device, context_.plan.seed,
+                           target_of(*first.emitter)};
     for (const Toolchain& toolchain : context_.plan.toolchains) {
-      if (toolchain.target() == first.emitter->target()) toolchains.push_back(describe(toolchain));
+      if (toolchain.target() == first.emitter->target()) open.toolchains.push_back(target_of(toolchain));
     }
-    const Json arguments{{"file", first.test->file},
-                         {"device", context_.plan.device},
-                         {"seed", context_.plan.seed},
-                         {"emitter", describe(*first.emitter)},
-                         {"toolchains", toolchains}};
     std::shared_ptr<Worker> worker = context_.server.fork();
     TestRecord loading;
-    Exchange exchange(*worker, loading, "assay.worker:open_file", arguments,
-                      std::max(context_.plan.timeout, least_time_to_load));
+    Exchange exchange(*worker, loading, open, std::max(context_.plan.timeout, least_time_to_load));
     finish(exchange, loading, *first.emitter);
     // Code that a file compiles as it is imported belongs to none of its tests.
     record = {.findings = loading.findings,
@@ -108,15 +89,16 @@ class BatchRunner {
   }
 
   Fitness prepare_in(Worker& worker, Prepared& member) {
-    Exchange exchange(worker, member.record, "assay.worker:prepare", name_test(*member.attempt),
+    const Test& test = *member.attempt->test;
+    Exchange exchange(worker, member.record, request::PrepareTest{test.case_name, test.dtype},
                       context_.plan.timeout);
     if (finish(exchange, member.record, *member.attempt->emitter) == Exchange::State::replied) {
-      const Fitness fitness = parse_fitness(exchange.reply());
+      const Fitness fitness = exchange.reply<request::PrepareTest>();
       member.unshareable = fitness == Fitness::spoiled;
       return fitness;
     }
     // In a dry run the kernels return zeros, so a death there proves nothing about the test.
-    member.unshareable = member.record.stage == "rehearsal";
+    member.unshareable = member.record.stage == Stage::dry_run;
     return Fitness::spoiled;
   }
 
@@ -159,15 +141,21 @@ class BatchRunner {
 
 }  // namespace
 
-void run_batch(const Batch& batch, const BatchContext& context) {
+std::vector<Batch> ForkingExecutor::deal(std::vector<Attempt> attempts) const {
+  return deal_batches(attempts, plan_.jobs, plan_.batched);
+}
+
+void ForkingExecutor::run(const Batch& batch, BatchQueue& queue, const BatchListener& listener) {
+  const BatchContext context{plan_, server_, builder_, queue, listener};
   std::set<std::pair<const Test*, const Toolchain*>> finished;
   std::mutex mutex;
   BatchContext noting = context;
-  noting.on_finished = [&](const Attempt& attempt, const Toolchain& toolchain, const TestRecord& record) {
+  noting.listener.on_finished = [&](const Attempt& attempt, const Toolchain& toolchain,
+                                    const TestRecord& record) {
     std::unique_lock lock(mutex);
     finished.emplace(attempt.test, &toolchain);
     lock.unlock();
-    context.on_finished(attempt, toolchain, record);
+    listener.on_finished(attempt, toolchain, record);
   };
   std::optional<BatchRunner> runner(std::in_place, batch, noting);
   try {
@@ -182,13 +170,6 @@ void run_batch(const Batch& batch, const BatchContext& context) {
       if (!attempt.toolchains.empty()) BatchRunner({{attempt}, batch.batching}, context).perform();
     }
   }
-}
-
-Json describe(const Toolchain& toolchain) {
-  return {{"name", toolchain.name},
-          {"compiler", toolchain.compiler},
-          {"isa", toolchain.isa},
-          {"system", toolchain.system}};
 }
 
 }  // namespace assay

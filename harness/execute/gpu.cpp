@@ -37,30 +37,30 @@ Gpu find_gpu(const std::string& device, ForkServer& server, const fs::path& cach
   require_driver(device);
   server.import_pytorch(device, cache);
   const auto worker = server.fork();
-  const auto reply = worker->call("assay.gpu:describe", {{"device", device}}, Duration(300));
+  const auto reply = worker->call(request::DescribeGpu{device}, Duration(300));
   if (const auto* death = std::get_if<Death>(&reply)) {
     throw Error(fmt::format("a worker {} as it looked for the {} device\n{}", death->cause, device,
                             trim(worker->take_output())),
                 "Check the GPU's driver.");
   }
-  const Json& description = std::get<Json>(reply);
+  const auto& description = std::get<GpuDescription>(reply);
   Gpu gpu = read_gpu(device, description);
-  worker->request("assay.resident:leave", {});
-  server.call("assay.gpu:load_compiler", {{"device", device}, {"count", description["count"]}});
+  worker->send(request::Leave());
+  server.call(request::LoadGpuCompiler{device, description.count});
   return gpu;
 }
 
-Gpu read_gpu(const std::string& device, const Json& description) {
-  const auto text = [&](const char* field) { return description.at(field).get<std::string>(); };
-  if (description.contains("missing")) refuse_device(device, text("missing"), text("hint"));
+Gpu read_gpu(const std::string& device, const GpuDescription& description) {
+  if (!description.missing.empty()) refuse_device(device, description.missing, description.hint);
   Toolchain triton;
   triton.preset = triton.family = "triton";
-  RE2::PartialMatch(text("triton"), R"(^(\d+\.\d+))", &triton.version);
-  triton.name = fmt::format("triton-{}-{}", triton.version, text("architecture"));
-  triton.compiler = text("folder");
-  triton.version_line = fmt::format("Triton {}, {}, {}", text("triton"), text("runtime"), text("name"));
-  if (description.at("rocm")) triton.platforms.emplace_back("rocm");
-  return {triton, description.at("free_memory")};
+  RE2::PartialMatch(description.triton, R"(^(\d+\.\d+))", &triton.version);
+  triton.name = fmt::format("triton-{}-{}", triton.version, description.architecture);
+  triton.compiler = description.folder;
+  triton.version_line =
+      fmt::format("Triton {}, {}, {}", description.triton, description.runtime, description.name);
+  if (description.rocm) triton.platforms.emplace_back("rocm");
+  return {triton, description.free_memory};
 }
 
 void aim_at(const Gpu& gpu, std::span<const std::string> toolchains, bool keep_jobs, Plan& plan) {
@@ -73,7 +73,7 @@ void aim_at(const Gpu& gpu, std::span<const std::string> toolchains, bool keep_j
   }
   plan.toolchains = {gpu.triton};
   plan.host_compiler = choose_toolchains({}).at(0);
-  plan.resident = true;
+  plan.persistent = true;
   if (keep_jobs) return;
   const size_t room =
       std::min(usable_memory() / host_memory_per_job, gpu.free_memory / device_memory_per_job);
@@ -81,11 +81,11 @@ void aim_at(const Gpu& gpu, std::span<const std::string> toolchains, bool keep_j
 }
 
 RunInfo describe_gpu_run(const Plan& plan, ForkServer& server) {
-  const Json& versions = server.import_pytorch(plan.device, plan.builder.cache);
+  const Versions versions = server.import_pytorch(plan.device, plan.builder.cache);
   const Toolchain& triton = plan.toolchains.at(0);
   return {.assay = ASSAY_VERSION,
-          .torch = versions["torch"],
-          .python = versions["python"],
+          .torch = versions.torch,
+          .python = versions.python,
           .toolchains = {{triton.name, triton.compiler, triton.version_line}}};
 }
 

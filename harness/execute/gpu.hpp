@@ -22,8 +22,7 @@ struct Gpu {
 /// the system has no driver for the device does so without importing PyTorch.
 Gpu find_gpu(const std::string& device, ForkServer& server, const fs::path& cache);
 
-/// From the answer of harness/python/assay/gpu.py's `describe`.
-Gpu read_gpu(const std::string& device, const Json& description);
+Gpu read_gpu(const std::string& device, const GpuDescription& description);
 
 /// Makes the plan one for this GPU. `toolchains` are the names that --toolchain gave. Unless `keep_jobs`,
 /// there are no more jobs than the memory of the machine and of the device allow.

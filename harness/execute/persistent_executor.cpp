@@ -6,7 +6,6 @@
 
 #include "harness/base/text.hpp"
 #include "harness/collect/collection.hpp"
-#include "harness/execute/exchange.hpp"
 
 namespace assay {
 namespace {
@@ -32,55 +31,54 @@ bool finish(Exchange& exchange, TestRecord& record, const Toolchain& compiler, B
 
 }  // namespace
 
-Residents::~Residents() {
+PersistentExecutor::~PersistentExecutor() {
   // A driver takes its time to free a context, so let them all end at once.
-  for (Resident& resident : idle_) resident.worker->request("assay.resident:leave", {});
+  for (HeldWorker& held : idle_) held.worker->send(request::Leave());
 }
 
-void Residents::start(size_t count) {
-  if (plan_.device != "cpu") {
-    const fs::path& cache = plan_.builder.cache;
-    const fs::path folder = plan_.builder.reuse_kernels
-                                ? cache / "kernels" / "triton"
-                                : uncached_kernels_.emplace(cache / "assay-scratch").path();
-    server_.call("assay.gpu:keep_kernels_in", {{"folder", folder}});
-  }
-  while (idle_.size() < count) idle_.push_back(recruit(true));
-  for (Resident& resident : idle_) await_start(*resident.worker);
+PersistentExecutor::PersistentExecutor(const Plan& plan, ForkServer& server, Builder& builder,
+                                       const request::BeginRun& options)
+    : Executor(plan, server, builder, options) {
+  const size_t count = plan.batched ? std::clamp<size_t>(plan.tests.size(), 1, plan.jobs) : 1;
+  while (idle_.size() < count) idle_.push_back(start_worker(true));
+  for (HeldWorker& held : idle_) await_start(*held.worker);
 }
 
-void Residents::perform(const Batch& batch, const BatchContext& context) {
+std::vector<Batch> PersistentExecutor::deal(std::vector<Attempt> attempts) const {
+  return deal_singly(std::move(attempts));
+}
+
+void PersistentExecutor::run(const Batch& batch, BatchQueue& /*queue*/, const BatchListener& listener) {
   for (const Attempt& attempt : batch.attempts) {
-    context.on_finished(attempt, *attempt.toolchains.at(0), run_test(attempt, context.builder));
+    listener.on_finished(attempt, *attempt.toolchains.at(0), run_test(attempt));
   }
 }
 
-TestRecord Residents::run_test(const Attempt& attempt, Builder& builder) {
+TestRecord PersistentExecutor::run_test(const Attempt& attempt) {
   std::unique_lock lock(mutex_);
   bool shared = seen_.insert(attempt.test).second && plan_.batched;
   lock.unlock();
 
   TestRecord record;
-  // harness/python/assay/device_context.py explains the faults.
-  for (Json faults = Json::object();; shared = false) {
-    Resident resident = open_file(attempt, shared, record, builder);
-    if (!resident.worker) return record;
-    Exchange exchange(*resident.worker, record, "assay.resident:run",
-                      {{"case", attempt.test->case_name}, {"dtype", attempt.test->dtype}, {"faults", faults}},
+  for (DeviceFaults faults;; shared = false) {
+    HeldWorker held = open_file(attempt, shared, record);
+    if (!held.worker) return record;
+    Exchange exchange(*held.worker, record,
+                      request::RunInPlace{attempt.test->case_name, attempt.test->dtype, faults},
                       plan_.timeout);
-    const bool replied = finish(exchange, record, plan_.host_compiler, builder);
-    record.ran_kernel = record.ran_kernel || record.stage == "run";
+    const bool replied = finish(exchange, record, plan_.host_compiler, builder_);
+    record.ran_kernel = record.ran_kernel || record.stage == Stage::run;
     if (!replied) return record;
 
-    const std::string spent = exchange.reply()["spent"];
+    const auto [later_faults, spent] = exchange.reply<request::RunInPlace>();
     if (shared && spent.empty()) {
       lock.lock();
-      idle_.push_back(std::move(resident));
+      idle_.push_back(std::move(held));
       return record;
     }
     if (shared) record.log += fmt::format("assay: the worker is replaced, as {}\n", spent);
-    if (exchange.reply()["faults"] == faults) return record;
-    faults = exchange.reply()["faults"];
+    if (later_faults == faults) return record;
+    faults = later_faults;
     if (faults.size() > most_faults) {
       record.add({.kind = Kind::case_error,
                   .message = fmt::format("the test made the device fault more than {} times", most_faults)});
@@ -90,13 +88,13 @@ TestRecord Residents::run_test(const Attempt& attempt, Builder& builder) {
   }
 }
 
-Residents::Resident Residents::recruit(bool warm) {
-  Resident resident{server_.fork()};
-  resident.worker->request("assay.resident:start", {{"device", plan_.device}, {"warm", warm}});
-  return resident;
+PersistentExecutor::HeldWorker PersistentExecutor::start_worker(bool warm) {
+  HeldWorker held{server_.fork()};
+  held.worker->send(request::StartPersistent{plan_.device, warm});
+  return held;
 }
 
-void Residents::await_start(Worker& worker) const {
+void PersistentExecutor::await_start(Worker& worker) const {
   const auto deadline = deadline_after(time_to_start);
   for (;;) {
     const auto message = worker.next(deadline);
@@ -105,57 +103,52 @@ void Residents::await_start(Worker& worker) const {
                               trim(worker.take_output())),
                   "Check that plain torch.compile works on this device; if memory is short, lower -j.");
     }
-    if (std::get<Json>(message)["event"] == "reply") break;
+    if (std::holds_alternative<event::Reply>(std::get<TimedEvent>(message).event)) break;
   }
   worker.take_output();
 }
 
 /// An idle worker, if it is fit for the file. Files of two folders may import helpers of one name.
-Residents::Resident Residents::take(const fs::path& file) {
+PersistentExecutor::HeldWorker PersistentExecutor::take(const fs::path& file) {
   std::unique_lock lock(mutex_);
   if (idle_.empty()) return {};
-  const auto holder = std::ranges::find(idle_, file, &Resident::file);
+  const auto holder = std::ranges::find(idle_, file, &HeldWorker::file);
   const auto chosen = holder == idle_.end() ? idle_.begin() : holder;
-  Resident resident = std::move(*chosen);
+  HeldWorker held = std::move(*chosen);
   idle_.erase(chosen);
   lock.unlock();
-  const bool fits = resident.file.empty() || resident.file == file ||
-                    (!resident.is_bound && resident.file.parent_path() == file.parent_path());
-  return fits ? std::move(resident) : Resident();
+  const bool fits = held.file.empty() || held.file == file ||
+                    (!held.is_bound && held.file.parent_path() == file.parent_path());
+  return fits ? std::move(held) : HeldWorker();
 }
 
-Residents::Resident Residents::open_file(const Attempt& attempt, bool shared, TestRecord& record,
-                                         Builder& builder) {
+PersistentExecutor::HeldWorker PersistentExecutor::open_file(const Attempt& attempt, bool shared,
+                                                             TestRecord& record) {
   const fs::path& file = attempt.test->file;
-  const Json compiler = describe(plan_.host_compiler);
-  const Json arguments{{"file", file},
-                       {"device", plan_.device},
-                       {"seed", plan_.seed},
-                       {"emitter", compiler},
-                       {"toolchains", Json::array({compiler})}};
-  for (Resident resident = shared ? take(file) : Resident();; resident = {}) {
-    const bool is_new = !resident.worker;
+  const Target compiler = target_of(plan_.host_compiler);
+  const request::OpenFile open{file, plan_.device, plan_.seed, compiler, {compiler}};
+  for (HeldWorker held = shared ? take(file) : HeldWorker();; held = {}) {
+    const bool is_new = !held.worker;
     if (is_new) {
-      resident = recruit(shared);
-      await_start(*resident.worker);
+      held = start_worker(shared);
+      await_start(*held.worker);
     }
     TestRecord loading;
-    Exchange exchange(*resident.worker, loading, "assay.resident:open_file", arguments,
-                      std::max(plan_.timeout, least_time_to_load));
-    const bool opened = finish(exchange, loading, plan_.host_compiler, builder) && !loading.is_settled();
+    Exchange exchange(*held.worker, loading, open, std::max(plan_.timeout, least_time_to_load));
+    const bool opened = finish(exchange, loading, plan_.host_compiler, builder_) && !loading.is_settled();
     // It may have died while it was idle, or hold a file that clashes with this one.
     if (!opened && !is_new) continue;
     record.log += loading.log;
     record.findings = loading.findings;
     record.skip_reason = loading.skip_reason;
     if (!opened) return {};
-    resident.file = file;
-    resident.is_bound = resident.is_bound || exchange.reply() == false;
-    return resident;
+    held.file = file;
+    held.is_bound = held.is_bound || !exchange.reply<request::OpenFile>();
+    return held;
   }
 }
 
-std::vector<Batch> deal_to_residents(std::vector<Attempt> attempts) {
+std::vector<Batch> deal_singly(std::vector<Attempt> attempts) {
   std::ranges::stable_partition(attempts, [](const Attempt& attempt) { return attempt.test->raises; });
   return deal_batches(attempts, 1, false);
 }

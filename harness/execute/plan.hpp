@@ -26,7 +26,7 @@ struct Plan {
   std::vector<Test> tests;
   std::vector<Toolchain> toolchains;
   std::string device = "cpu";
-  bool resident = false;    ///< tests run in `Residents`, on one toolchain
+  bool persistent = false;  ///< tests run in a `PersistentExecutor`, on one toolchain
   Toolchain host_compiler;  ///< builds their C++ kernels
   uint64_t seed = 0;
   int jobs = 1;
@@ -70,5 +70,13 @@ struct Batch {
 
 /// Deals attempts into batches: large, for the compiler's sake, and as many for each job.
 std::vector<Batch> deal_batches(std::span<const Attempt> attempts, int jobs, bool batched);
+
+std::vector<const Toolchain*> all_toolchains(const Plan& plan);
+
+/// An attempt, as yet without a test, for each set of toolchains that can share a run of the code generator.
+std::vector<Attempt> group_by_target(const Plan& plan, std::span<const Toolchain* const> toolchains);
+
+/// All that a result says before its test has run.
+Result blank_result(const Plan& plan, const RunInfo& info, const Test& test, const Toolchain& toolchain);
 
 }  // namespace assay

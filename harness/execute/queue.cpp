@@ -2,8 +2,6 @@
 
 #include <thread>
 
-#include "harness/base/interrupt.hpp"
-
 namespace assay {
 namespace {
 
@@ -69,6 +67,7 @@ void BatchQueue::drain(int jobs, const std::function<void(const Batch&)>& perfor
 }
 
 void BatchQueue::work(const std::function<void(const Batch&)>& perform) {
+  const Cancellation::Scope scope(&cancellation_);
   std::unique_lock lock(mutex_);
   for (;;) {
     ++idle_;
@@ -84,11 +83,14 @@ void BatchQueue::perform_next(const std::function<void(const Batch&)>& perform,
   const Batch batch = std::move(waiting_.front());
   waiting_.pop_front();
   ++under_way_;
-  const std::exception_ptr failure = call_unlocked(lock, [&] { perform(batch); });
+  const std::exception_ptr failure = call_unlocked(lock, [&] {
+    throw_if_interrupted();
+    perform(batch);
+  });
   --under_way_;
   if (failure && !failure_) {
     failure_ = failure;
-    interrupt();
+    cancel();
   }
   changed_.notify_all();
 }

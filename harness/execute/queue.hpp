@@ -5,6 +5,7 @@
 #include <functional>
 #include <mutex>
 
+#include "harness/base/interrupt.hpp"
 #include "harness/execute/plan.hpp"
 
 namespace assay {
@@ -24,8 +25,11 @@ class BatchQueue {
   /// The first exception is thrown, once the chores under way have ended.
   void share(size_t count, const std::function<void(size_t)>& chore);
 
-  /// Performs all batches on `jobs` threads. The first exception interrupts the others, and is thrown.
+  /// Performs all batches on `jobs` threads. The first exception cancels the others, and is thrown.
   void drain(int jobs, const std::function<void(const Batch&)>& perform);
+
+  /// Ends the batches that are under way, and has `drain` throw Interrupted unless all are done.
+  void cancel() { cancellation_.cancel(); }
 
  private:
   struct Chores {
@@ -40,6 +44,7 @@ class BatchQueue {
   void perform_next(const std::function<void(const Batch&)>& perform, std::unique_lock<std::mutex>& lock);
   void do_next(Chores& chores, std::unique_lock<std::mutex>& lock);
 
+  Cancellation cancellation_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Batch> waiting_;

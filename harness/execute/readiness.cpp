@@ -24,7 +24,8 @@ namespace {
 }
 
 void run_probe(const Plan& plan, const Toolchain& toolchain, ForkServer& server, Builder& builder) {
-  const Test probe{.case_name = "probe", .dtype = "float32", .file = python_folder() / "assay" / "probe.py"};
+  const Test probe{
+      .case_name = "probe", .dtype = "float32", .file = python_folder() / "assay/worker/probe.py"};
   const auto judge = [&](const Attempt&, const Toolchain&, const TestRecord& record) {
     Result result;
     build_result(record, result);
@@ -38,9 +39,7 @@ void run_probe(const Plan& plan, const Toolchain& toolchain, ForkServer& server,
              finding.detail);
     }
   };
-  BatchQueue no_helpers;
-  run_batch({.attempts = {{&probe, &toolchain, {&toolchain}}}},
-            {plan, server, builder, no_helpers, [](const Attempt&) {}, judge});
+  ForkingExecutor(plan, server, builder, {}).run_all({{&probe, &toolchain, {&toolchain}}}, {judge});
 }
 
 }  // namespace
@@ -48,19 +47,18 @@ void run_probe(const Plan& plan, const Toolchain& toolchain, ForkServer& server,
 RunInfo make_ready(const Plan& plan, ForkServer& server, Builder& builder,
                    const std::function<void(std::string)>& on_status) {
   if (plan.device != "cpu") return describe_gpu_run(plan, server);
-  const Json& versions = server.import_pytorch(plan.device, plan.builder.cache);
-  Json toolchains = Json::array();
-  for (const Toolchain& toolchain : plan.toolchains) toolchains.push_back(describe(toolchain));
-  const Json warm = server.call("assay.startup:warm_up", {{"toolchains", toolchains}});
+  const Versions versions = server.import_pytorch(plan.device, plan.builder.cache);
+  request::WarmUp warm_up;
+  for (const Toolchain& toolchain : plan.toolchains) warm_up.toolchains.push_back(target_of(toolchain));
+  const Warmed warm = server.call(warm_up);
 
-  RunInfo info{
-      .assay = ASSAY_VERSION, .torch = versions["torch"], .python = versions["python"], .isa = warm["isa"]};
+  RunInfo info{.assay = ASSAY_VERSION, .torch = versions.torch, .python = versions.python, .isa = warm.isa};
   for (const Toolchain& toolchain : plan.toolchains) {
-    const std::vector<std::string> flags = warm["flags"][toolchain.name];
+    const Words& flags = warm.flags.at(toolchain.name);
     info.toolchains.push_back({toolchain.name, toolchain.compiler, toolchain.version_line,
                                toolchain.isa.empty() ? info.isa : toolchain.isa, flags});
     if (!toolchain.skip_reason.empty()) continue;
-    const Recipe recipe(toolchain, flags, split_kernel(warm["source"].get<std::string>()).includes);
+    const Recipe recipe(toolchain, flags, split_kernel(warm.source).includes);
     if (!fs::exists(plan.builder.cache / "headers" / recipe.key())) {
       on_status(fmt::format("precompiling PyTorch's headers for {}, once", toolchain.name));
     }

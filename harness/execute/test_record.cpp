@@ -5,28 +5,31 @@
 #include <algorithm>
 
 #include "harness/base/text.hpp"
-#include "harness/model/result_json.hpp"
+#include "harness/compile/driver.hpp"
 
 namespace assay {
 namespace {
 
-struct Stage {
+// For one command of Inductor's own builder, which may be precompiling its headers.
+constexpr Duration time_to_build{1800};
+
+struct StageFacts {
   std::string_view activity;
   bool is_the_cases;
   double Seconds::* seconds;
 };
 
-const Stage& stage_named(const std::string& name) {
-  static const std::map<std::string, Stage> stages{
-      {"load", {"importing the file", true, &Seconds::eager}},
-      {"inputs", {"making the inputs", true, &Seconds::eager}},
-      {"eager", {"running in eager", true, &Seconds::eager}},
-      {"codegen", {"generating code", false, &Seconds::codegen}},
-      {"rehearsal", {"generating code", false, &Seconds::codegen}},
-      {"compile", {"compiling a kernel with Triton", false, &Seconds::compile}},
-      {"run", {"running compiled code", false, &Seconds::run}},
-      {"compare", {"checking what compiled code returned", false, &Seconds::run}}};
-  return stages.at(name);
+const StageFacts& facts_of(Stage stage) {
+  static const std::map<Stage, StageFacts> stages{
+      {Stage::load, {"importing the file", true, &Seconds::eager}},
+      {Stage::inputs, {"making the inputs", true, &Seconds::eager}},
+      {Stage::eager, {"running in eager", true, &Seconds::eager}},
+      {Stage::codegen, {"generating code", false, &Seconds::codegen}},
+      {Stage::dry_run, {"generating code", false, &Seconds::codegen}},
+      {Stage::compile, {"compiling a kernel with Triton", false, &Seconds::compile}},
+      {Stage::run, {"running compiled code", false, &Seconds::run}},
+      {Stage::compare, {"checking what compiled code returned", false, &Seconds::run}}};
+  return stages.at(stage);
 }
 
 std::string last_words(std::string_view log) {
@@ -36,63 +39,61 @@ std::string last_words(std::string_view log) {
 
 }  // namespace
 
-void TestRecord::absorb(const Json& event) {
-  const double now = event["clock"];
-  if (clock >= 0) seconds.*stage_named(stage).seconds += now - clock;
-  clock = now;
-
-  const std::string type = event["event"];
-  if (type == "stage") {
-    stage = event["name"];
-    size = event["size"];
-  } else if (type == "source") {
-    source = event["text"];
-  } else if (type == "graph") {
-    graphs.push_back(event["code"]);
-  } else if (type == "kernel") {
-    kernels.push_back({event["key"], event["source"], event["argtypes"], event["flags"],
-                       event.value("only_headers", false)});
-  } else if (type == "finding") {
-    add(event.get<Finding>());
-  } else if (type == "raised") {
-    // An exception while comparing means that the case returned something that cannot be compared.
-    const Stage& at = stage_named(stage);
-    add({.kind = at.is_the_cases || stage == "compare" ? Kind::case_error : Kind::crash,
-         .message = fmt::format("{} while {}", event["message"].get<std::string>(), at.activity),
-         .size = size,
-         .detail = event["detail"]});
-  } else if (type == "note") {
-    if (std::ranges::count(notes, event["text"].get<std::string>()) == 0) notes.push_back(event["text"]);
-  } else if (type == "compared") {
-    sizes.push_back(event["size"]);
-    refused = refused || event.value("refused", false);
-  } else if (type == "skip") {
-    skip_reason = event["reason"];
-  } else if (type == "exercised") {
-    for (const Json& item : event["items"]) exercised.emplace_back(item[0], item[1]);
-  } else if (type == "building") {
-    built_by_inductor = true;
-  } else if (type == "built") {
-    seconds.compile += event["seconds"].get<double>();
-  } else if (type == "dynamic") {
-    dynamic = true;
-  }
+void TestRecord::absorb(const TimedEvent& timed) {
+  if (clock >= 0) seconds.*facts_of(stage).seconds += timed.clock - clock;
+  clock = timed.clock;
+  const auto add_once = [](auto& list, const auto& item) {
+    if (std::ranges::count(list, item) == 0) list.push_back(item);
+  };
+  // Without a catch-all, so that a new event cannot be dropped unnoticed.
+  const Overloaded take{
+      [&](const event::Entered& entered) { std::tie(stage, size) = entered.fields(); },
+      [&](const event::Source& given) { source = given.text; },
+      [&](const event::Dynamic&) { dynamic = true; },
+      [&](const event::Graph& graph) { graphs.push_back(graph.code); },
+      [&](const event::KernelEmitted& kernel) { kernels.push_back({kernel}); },
+      [&](const event::BuildStarted&) { built_by_inductor = true; },
+      [&](const event::BuildEnded& build) { seconds.compile += build.seconds; },
+      [&](const event::Exercised& items) {
+        for (const std::string& name : items.names) exercised.emplace_back(items.group, name);
+      },
+      [&](const event::Note& note) { add_once(notes, note.text); },
+      [&](const event::Compared& call) {
+        sizes.push_back(call.size);
+        refused = refused || call.refused;
+      },
+      [&](const Finding& finding) { add(finding); },
+      [&](const Unchecked& item) { add_once(unchecked, item); },
+      [&](const event::Skipped& skip) { skip_reason = skip.reason; },
+      [&](const event::Raised& raised) {
+        // An exception while comparing means that the case returned something that cannot be compared.
+        const StageFacts& at = facts_of(stage);
+        add({.kind = at.is_the_cases || stage == Stage::compare ? Kind::case_error : Kind::crash,
+             .message = fmt::format("raised {} while {}", raised.summary, at.activity),
+             .size = size,
+             .detail = raised.traceback,
+             .error = raised.error});
+      },
+      // These are the exchange's.
+      [](const event::NeedKernel&) {}, [](const event::Reply&) {}, [](const event::Failed&) {}};
+  std::visit(take, timed.event);
 }
 
 void TestRecord::record_death(const Death& death, Duration timeout) {
-  const Stage& at = stage_named(stage);
+  const StageFacts& at = facts_of(stage);
   if (death.timed_out) {
     add({.kind = Kind::timeout,
          .message = fmt::format("was still {} after {:g} s (--timeout)", at.activity, timeout.count()),
          .size = size,
          .detail = last_words(log)});
   } else {
-    add({.kind = at.is_the_cases      ? Kind::case_error
-                 : stage == "compile" ? Kind::compile_error
-                                      : Kind::crash,
+    add({.kind = at.is_the_cases           ? Kind::case_error
+                 : stage == Stage::compile ? Kind::compile_error
+                                           : Kind::crash,
          .message = fmt::format("the worker {} while {}", death.cause, at.activity),
          .size = size,
-         .detail = last_words(log)});
+         .detail = last_words(log),
+         .signal = death.signal});
   }
 }
 
@@ -106,6 +107,59 @@ bool TestRecord::is_settled() const {
   }) || std::ranges::any_of(kernels, [](const EmittedKernel& kernel) {
     return kernel.built && !kernel.built->is_runnable();
   });
+}
+
+Exchange::Exchange(Worker& worker, TestRecord& record, const Request& request, Duration timeout)
+    : worker_(worker), record_(record), timeout_(timeout), time_left_(timeout) {
+  record_.clock = -1;
+  worker_.send(request);
+}
+
+Exchange::State Exchange::advance() {
+  auto deadline = deadline_after(time_left_);
+  while (needed_.empty() || hand_over_kernel()) {
+    const auto message = worker_.next(deadline);
+    if (const auto* death = std::get_if<Death>(&message)) {
+      record_.log += worker_.take_output();
+      record_.record_death(*death, timeout_);
+      return State::died;
+    }
+    const auto& timed = std::get<TimedEvent>(message);
+    record_.absorb(timed);
+    if (const auto* need = std::get_if<event::NeedKernel>(&timed.event)) needed_ = need->key;
+    if (std::holds_alternative<event::BuildStarted>(timed.event))
+      time_left_ = std::exchange(deadline, deadline_after(time_to_build)) - Clock::now();
+    if (std::holds_alternative<event::BuildEnded>(timed.event)) deadline = deadline_after(time_left_);
+    if (const auto* reply = std::get_if<event::Reply>(&timed.event)) {
+      record_.log += worker_.take_output();
+      reply_ = reply->value;
+      return State::replied;
+    }
+  }
+  time_left_ = deadline - Clock::now();
+  return State::waiting_for_kernel;
+}
+
+bool Exchange::hand_over_kernel() {
+  const auto kernel = std::ranges::find(record_.kernels, needed_, &EmittedKernel::key);
+  if (kernel == record_.kernels.end()) {
+    record_.add(
+        {.kind = Kind::case_error, .message = "it called a kernel that belongs to no graph of its own"});
+    worker_.answer({});
+    needed_.clear();
+    return true;
+  }
+  const auto& built = kernel->built;
+  if (!built) return false;
+  BuiltKernel answer{built->library, built->symbol};
+  if (built->driver != nullptr) {
+    const Command& command = built->driver->command;
+    answer.runner = {command.words, command.environment, command.folder};
+  }
+  worker_.answer(built->is_runnable() ? Json(answer) : Json());
+  record_.ran_kernel = record_.ran_kernel || built->is_runnable();
+  needed_.clear();
+  return true;
 }
 
 }  // namespace assay

@@ -10,25 +10,21 @@
 
 namespace assay {
 
-struct EmittedKernel {
-  std::string key;
-  std::string source;
-  std::vector<std::string> argument_types;
-  std::map<std::string, std::vector<std::string>> flags;  ///< by the name of the toolchain
-  bool only_headers = false;
+struct EmittedKernel : event::KernelEmitted {
   std::optional<Built> built;
 
   Kernel for_toolchain(const std::string& name) const {
-    return {source, argument_types, flags.at(name), only_headers};
+    return {source, argtypes, flags.at(name), only_headers};
   }
 };
 
-/// All that has been heard of a test. harness/python/assay/events.py sends the events.
+/// All that has been heard of a test.
 struct TestRecord {
   std::string source;
   std::vector<std::string> graphs;
   std::vector<EmittedKernel> kernels;
   std::vector<Finding> findings;
+  std::vector<Unchecked> unchecked;
   std::vector<std::string> notes;
   std::vector<std::string> sizes;                              ///< those that were compared
   std::vector<std::pair<std::string, std::string>> exercised;  ///< for `Coverage`: a group and a name
@@ -40,11 +36,11 @@ struct TestRecord {
   bool ran_kernel = false;
   bool built_by_inductor = false;  ///< some code went past our builder, as a C++ wrapper does
 
-  std::string stage = "load";
+  Stage stage = Stage::load;
   std::string size;
   double clock = -1;  ///< the worker's CPU time at its last event
 
-  void absorb(const Json& event);
+  void absorb(const TimedEvent& timed);
 
   /// A death in the case's own code is the case's fault.
   void record_death(const Death& death, Duration timeout);
@@ -53,6 +49,34 @@ struct TestRecord {
 
   /// Whether nothing is left to run.
   bool is_settled() const;
+};
+
+/// One request to a worker about one test, from the asking to the reply or the worker's death.
+class Exchange {
+ public:
+  enum class State { replied, died, waiting_for_kernel };
+
+  Exchange(Worker& worker, TestRecord& record, const Request& request, Duration timeout);
+
+  /// Takes in events until the worker is done, or needs a kernel that is not built yet. The time
+  /// between calls does not count toward the timeout.
+  State advance();
+
+  /// Once the state is `replied`.
+  template <typename Asked>
+  typename Asked::Answer reply() const {
+    return decode_as<typename Asked::Answer>(reply_, Asked::message_name);
+  }
+
+ private:
+  bool hand_over_kernel();
+
+  Worker& worker_;
+  TestRecord& record_;
+  Duration timeout_;
+  Duration time_left_;
+  std::string needed_;
+  Json reply_;
 };
 
 }  // namespace assay

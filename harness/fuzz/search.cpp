@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "harness/execute/attempts.hpp"
-
 namespace assay {
 namespace {
 
@@ -27,7 +25,7 @@ std::set<std::string> reached_by(std::span<const Outcome> outcomes) {
   return reached;
 }
 
-Json describe_program(int number, const Program& program, std::span<const Outcome> outcomes) {
+Json describe_program(int number, const StoredProgram& program, std::span<const Outcome> outcomes) {
   Json failures = Json::object();
   for (const Outcome& outcome : outcomes) {
     const auto invalid = std::ranges::find(outcome.result.findings, Kind::case_error, &Finding::kind);
@@ -70,10 +68,9 @@ size_t Search::reached(std::string_view group) const {
                                [&](const std::string& item) { return item.starts_with(group); });
 }
 
-std::map<int, Program> Search::draw(const std::vector<int>& numbers) {
-  const auto programs = session_.ask_for_programs(
-      "draw", {{"seed", session_.plan().seed}, {"numbers", numbers}, {"merits", merits_}});
-  std::map<int, Program> drawn;
+std::map<int, StoredProgram> Search::draw(const std::vector<int>& numbers) {
+  const auto programs = session_.ask(request::DrawPrograms{session_.plan().seed, numbers, merits_});
+  std::map<int, StoredProgram> drawn;
   for (size_t at = 0; at < numbers.size(); ++at) {
     if (programs) {
       drawn[numbers[at]] = programs->at(at);
@@ -88,7 +85,7 @@ void Search::try_programs(int count, Clock::time_point end_of_triage,
                           const std::function<void()>& on_progress) {
   std::vector<int> numbers(count);
   std::iota(numbers.begin(), numbers.end(), tally_.programs);
-  const std::map<int, Program> programs = draw(numbers);
+  const std::map<int, StoredProgram> programs = draw(numbers);
   std::vector<Test> tests;
   tests.reserve(programs.size());
   for (const auto& [number, program] : programs) tests.push_back(FuzzSession::test_of(program.name));

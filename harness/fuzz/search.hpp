@@ -12,7 +12,7 @@ struct SearchLimits {
 
 /// Draws programs, runs them on the plan's toolchains and hands those that fail to triage.
 ///
-/// Program N depends on the seed and on what the generations before its own reached:
+/// StoredProgram N depends on the seed and on what the generations before its own reached:
 /// not on the time or the jobs.
 class Search {
  public:
@@ -35,7 +35,7 @@ class Search {
   size_t reached(std::string_view group) const;
 
  private:
-  std::map<int, Program> draw(const std::vector<int>& numbers);
+  std::map<int, StoredProgram> draw(const std::vector<int>& numbers);
   void try_programs(int count, Clock::time_point end_of_triage, const std::function<void()>& on_progress);
 
   FuzzSession& session_;

@@ -17,8 +17,9 @@ bool speaks_for_itself(const FailureSignature& signature) {
   return signature.kind != Kind::mismatch && !signature.gist.empty();
 }
 
-std::string key_of(const FailureSignature& signature, const Program& program) {
+std::string key_of(const FailureSignature& signature, const StoredProgram& program) {
   std::string key = fmt::format("{} {}", name_of(signature.kind), signature.gist);
+  if (signature.aspect && signature.aspect != Aspect::values) key += name_of(*signature.aspect);
   if (speaks_for_itself(signature)) return key;
   return fmt::format("{} {}", key,
                      fmt::join(std::set(program.operators.begin(), program.operators.end()), " "));
@@ -43,7 +44,7 @@ Triage::Triage(FuzzSession& session, fs::path out,
                std::function<void(const FailureGroup&, Outcome&)> on_finding)
     : session_(session), out_(std::move(out)), on_finding_(std::move(on_finding)) {}
 
-bool Triage::take(int number, const Program& program, std::span<const Outcome> outcomes) {
+bool Triage::take(int number, const StoredProgram& program, std::span<const Outcome> outcomes) {
   // A plain toolchain's fault is the easiest to confirm.
   const Outcome& failed = *std::ranges::max_element(outcomes, {}, [](const Outcome& outcome) {
     return std::pair(fault_in(outcome.result) != nullptr, outcome.toolchain->is_plain());
@@ -53,9 +54,9 @@ bool Triage::take(int number, const Program& program, std::span<const Outcome> o
   const FailureSignature signature = FailureSignature::of(*finding);
   FailureGroup* group = speaks_for_itself(signature) ? find(key_of(signature, program)) : nullptr;
   if (group == nullptr) {
-    const auto starts = session_.ask_for_programs("focus", {{"name", program.name}, {"size", finding->size}});
+    const auto starts = session_.ask(request::FocusProgram{program.name, finding->size});
     auto failing =
-        first_with(signature, starts.value_or(std::vector<Program>()), *failed.toolchain, session_);
+        first_with(signature, starts.value_or(std::vector<StoredProgram>()), *failed.toolchain, session_);
     if (!failing) {
       ++fleeting_;
       return true;
@@ -63,12 +64,12 @@ bool Triage::take(int number, const Program& program, std::span<const Outcome> o
     // Each try at a hang would cost the whole timeout.
     const bool can_shrink = signature.kind != Kind::timeout;
     group = blame_known(*failing);
-    if (group == nullptr && can_shrink) shrink(*failing, Stage::operators, session_);
+    if (group == nullptr && can_shrink) shrink(*failing, ShrinkStep::operators, session_);
     const std::string key = key_of(signature, failing->program);
     if (group == nullptr) group = find(key);
     if (group == nullptr) {
       group = &groups_.emplace_back(FailureGroup{key, signature, failing->program.operators});
-      if (can_shrink) shrink(*failing, Stage::inputs, session_);
+      if (can_shrink) shrink(*failing, ShrinkStep::inputs, session_);
       confirm(*group, *failing, std::ranges::any_of(outcomes, [](const Outcome& other) {
         return other.result.reached == "ran" && fault_in(other.result) == nullptr;
       }));
@@ -84,10 +85,9 @@ FailureGroup* Triage::blame_known(FailingProgram& failing) {
       return std::ranges::count(failing.program.operators, feature) > 0;
     });
     if (group.signature != failing.signature || !holds_all) continue;
-    const auto rest =
-        session_.ask_for_programs("without", {{"name", failing.program.name}, {"features", group.operators}});
-    auto other =
-        first_with(failing.signature, rest.value_or(std::vector<Program>()), failing.toolchain(), session_);
+    const auto rest = session_.ask(request::RemoveOperators{failing.program.name, group.operators});
+    auto other = first_with(failing.signature, rest.value_or(std::vector<StoredProgram>()),
+                            failing.toolchain(), session_);
     if (!other) return &group;
     failing = std::move(*other);
   }

@@ -27,7 +27,7 @@ class Triage {
   Triage(FuzzSession& session, fs::path out, std::function<void(const FailureGroup&, Outcome&)> on_finding);
 
   /// `outcomes` are those of the program on each toolchain. Returns whether any of them shows a fault.
-  bool take(int number, const Program& program, std::span<const Outcome> outcomes);
+  bool take(int number, const StoredProgram& program, std::span<const Outcome> outcomes);
 
   const std::list<FailureGroup>& groups() const { return groups_; }
 

@@ -1,5 +1,6 @@
 // Runs kernels that cannot be loaded into Python: those built with a sanitizer, for Windows or for Arm.
-// The toolchain under test compiles this file. harness/python/assay/driver.py is the other end.
+// The toolchain under test compiles this file. harness/python/assay/backends/kernel_runner.py is the other
+// end.
 //
 // Numbers are eight bytes, little-endian. A block is its size and then its bytes.
 //   request: library (block), symbol (block), count, buffers (blocks), count, slots (two numbers each)

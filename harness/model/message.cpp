@@ -4,10 +4,9 @@
 
 namespace assay {
 
-bool says_little(Kind kind, const std::string& message) {
-  static const RE2 signal("\\bSIG[A-Z]+\\b|\\bsignal\\b|Segmentation fault");
-  return message.empty() || kind == Kind::mismatch || kind == Kind::timeout ||
-         (kind == Kind::crash && RE2::PartialMatch(message, signal));
+bool says_little(const Finding& finding) {
+  return finding.message.empty() || finding.kind == Kind::mismatch || finding.kind == Kind::timeout ||
+         (finding.kind == Kind::crash && !finding.signal.empty());
 }
 
 std::string without_location(std::string message) {

@@ -2,13 +2,13 @@
 
 #include <string>
 
-#include "harness/model/outcome.hpp"
+#include "harness/model/result.hpp"
 
 // What a finding's message tells of its cause.
 namespace assay {
 
 /// Two wrong results, hangs or segmentation faults read alike whatever is behind them.
-bool says_little(Kind kind, const std::string& message);
+bool says_little(const Finding& finding);
 
 /// Without a compiler's "FILE:LINE: error: ".
 std::string without_location(std::string message);

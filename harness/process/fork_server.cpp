@@ -29,19 +29,15 @@ fs::path folder_from_wheel() {
 
 }  // namespace
 
-Json ForkServer::call(const std::string& function, const Json& arguments) {
-  auto reply = worker().call(function, arguments, Duration(1800));
-  if (const auto* death = std::get_if<Death>(&reply)) {
-    throw Error(fmt::format("Python {} in {}\n{}", death->cause, function, trim(worker().take_output())),
-                "Check that this Python can import PyTorch, or unset ASSAY_PYTHON.");
-  }
-  return std::get<Json>(reply);
+void ForkServer::refuse_death(const Death& death, std::string_view request) {
+  throw Error(fmt::format("Python {} in {}\n{}", death.cause, request, trim(worker().take_output())),
+              "Check that this Python can import PyTorch, or unset ASSAY_PYTHON.");
 }
 
-const Json& ForkServer::import_pytorch(const std::string& device, const fs::path& cache) {
-  if (versions_.is_null()) {
+const Versions& ForkServer::import_pytorch(const std::string& device, const fs::path& cache) {
+  if (versions_.torch.empty()) {
     make_folder(cache / "inductor");
-    versions_ = call("assay.startup:import_pytorch", {{"device", device}, {"scratch", cache / "inductor"}});
+    versions_ = call(request::ImportPyTorch{device, cache / "inductor"});
   }
   return versions_;
 }
@@ -76,6 +72,7 @@ Worker& ForkServer::worker() {
       command.environment["PYTHONDONTWRITEBYTECODE"] = "1";
     }
     worker_ = std::make_unique<Worker>(command);
+    call(request::Hello());
   }
   return *worker_;
 }

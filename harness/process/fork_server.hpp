@@ -11,11 +11,16 @@ namespace assay {
 /// which must be on a thread that outlives it, and takes every descendant with it as it ends.
 class ForkServer {
  public:
-  /// Calls `module:function` of the Python package, and throws an Error if that fails.
-  Json call(const std::string& function, const Json& arguments);
+  /// Throws an Error if the request fails.
+  template <typename Asked>
+  typename Asked::Answer call(const Asked& request) {
+    auto reply = worker().call(request, Duration(1800));
+    if (const auto* death = std::get_if<Death>(&reply)) refuse_death(*death, Asked::message_name);
+    return std::get<0>(std::move(reply));
+  }
 
-  /// Imports PyTorch unless that is done, and returns {"torch": VERSION, "python": VERSION}.
-  const Json& import_pytorch(const std::string& device, const fs::path& cache);
+  /// Imports PyTorch unless that is done.
+  const Versions& import_pytorch(const std::string& device, const fs::path& cache);
 
   std::unique_ptr<Worker> fork() { return worker().fork(); }
 
@@ -24,10 +29,11 @@ class ForkServer {
 
  private:
   Worker& worker();
+  [[noreturn]] void refuse_death(const Death& death, std::string_view request);
 
   StrayCatcher strays_;
   std::unique_ptr<Worker> worker_;
-  Json versions_;
+  Versions versions_;
 };
 
 /// The folder that holds the Python package.

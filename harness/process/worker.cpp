@@ -78,32 +78,38 @@ std::unique_ptr<Worker> Worker::fork() {
   return child;
 }
 
-void Worker::request(const std::string& function, const Json& arguments) {
-  send(to_text({{"call", function}, {"arguments", arguments}}));
+void Worker::send(const Request& request) {
+  send_line(to_text(std::visit([](const auto& message) { return envelope_of(message); }, request)));
 }
 
-void Worker::answer(const Json& value) { send(to_text(value)); }
+void Worker::answer(const Json& value) { send_line(to_text(value)); }
 
-std::variant<Json, Death> Worker::next(Clock::time_point deadline) {
+std::variant<Json, Death> Worker::next_envelope(Clock::time_point deadline) {
   auto line = next_line(deadline);
   if (auto* death = std::get_if<Death>(&line)) return std::move(*death);
-  Json event = parse_json(std::get<std::string>(line));
-  if (!event.is_object() || !event.contains("event")) {
-    end();
-    return Death{.cause = "wrote to a descriptor that belongs to the harness"};
-  }
-  if (event["event"] == "error") throw Error(event["cause"].get<std::string>(), event["hint"]);
-  return event;
+  Json envelope = parse_json(std::get<std::string>(line));
+  if (envelope.contains("type") && envelope["type"].is_string() && envelope.contains("body")) return envelope;
+  end();
+  return Death{.cause = "wrote to a descriptor that belongs to the harness"};
 }
 
-std::variant<Json, Death> Worker::call(const std::string& function, const Json& arguments, Duration limit) {
+std::variant<TimedEvent, Death> Worker::next(Clock::time_point deadline) {
+  auto message = next_envelope(deadline);
+  if (auto* death = std::get_if<Death>(&message)) return std::move(*death);
+  const Json& envelope = std::get<Json>(message);
+  Event event = read_event(envelope);
+  if (const auto* failure = std::get_if<event::Failed>(&event)) throw Error(failure->cause, failure->hint);
+  return TimedEvent{std::move(event), envelope.value("clock", 0.0)};
+}
+
+std::variant<event::Reply, Death> Worker::reply_to(const Request& request, Duration limit) {
   const auto deadline = deadline_after(limit);
-  request(function, arguments);
+  send(request);
   for (;;) {
     auto message = next(deadline);
-    Json* event = std::get_if<Json>(&message);
-    if (event == nullptr) return message;
-    if ((*event)["event"] == "reply") return std::move((*event)["value"]);
+    if (auto* death = std::get_if<Death>(&message)) return std::move(*death);
+    if (auto* reply = std::get_if<event::Reply>(&std::get<TimedEvent>(message).event))
+      return std::move(*reply);
   }
 }
 
@@ -136,7 +142,8 @@ std::variant<std::string, Death> Worker::next_line(Clock::time_point deadline) {
     if (count > 0) {
       unread_.append(buffer.data(), count);
     } else if (count == 0 || (errno != EAGAIN && errno != EINTR)) {
-      return Death{.cause = describe_status(end())};
+      const int status = end();
+      return Death{.cause = describe_status(status), .signal = signal_in(status)};
     }
   }
   const size_t length = unread_.find('\n');
@@ -146,7 +153,7 @@ std::variant<std::string, Death> Worker::next_line(Clock::time_point deadline) {
 }
 
 /// A worker that has died cannot be written to. Reading from it then says how it died.
-void Worker::send(const std::string& line, std::span<const int> descriptors) {
+void Worker::send_line(const std::string& line, std::span<const int> descriptors) {
   std::string text = line + '\n';
   alignas(cmsghdr) std::array<char, CMSG_SPACE(2 * sizeof(int))> control{};
   for (size_t sent = 0; sent < text.size();) {
@@ -169,8 +176,11 @@ void Worker::send(const std::string& line, std::span<const int> descriptors) {
 
 int Worker::ask_for_number(const std::string& line, std::span<const int> descriptors) {
   const std::lock_guard lock(asking_);
-  throw_if_interrupted();  // An earlier answer may then be left unread.
-  send(line, descriptors);
+  // An answer that is left unread would be taken for the next one. So a cancelled run waits for it, and after
+  // a signal nothing more is asked.
+  const Cancellation::Scope to_the_end(nullptr);
+  throw_if_interrupted();
+  send_line(line, descriptors);
   const auto answer = next_line(deadline_after(time_to_fork));
   if (const auto* death = std::get_if<Death>(&answer)) {
     throw LostWorker(fmt::format("a process that holds PyTorch {}", death->cause),

@@ -5,9 +5,8 @@
 #include <string>
 #include <variant>
 
-#include "harness/base/error.hpp"
-#include "harness/base/json.hpp"
 #include "harness/base/process.hpp"
+#include "harness/protocol/requests.hpp"
 
 namespace assay {
 
@@ -15,6 +14,12 @@ namespace assay {
 struct Death {
   bool timed_out = false;
   std::string cause;  ///< completes "the worker ..."
+  std::string signal;
+};
+
+struct TimedEvent {
+  Event event;
+  double clock = 0;  ///< the CPU time of the process
 };
 
 /// A worker died while it was idle, so no test is to blame.
@@ -22,11 +27,8 @@ class LostWorker : public Error {
   using Error::Error;
 };
 
-/// A process that runs assay-host: the host itself, or a fork of a worker. It dies with this object.
-///
-/// A message is a line. "fork" (with two descriptors) and "reap PID" are answered by a number.
-/// {"call": "module:function", "arguments": {...}} is answered by events, {"event": NAME, ...}, of
-/// which the last is "reply" or "error". The event "need" waits for an answer.
+/// A Python process that speaks the protocol: the fork server, or a fork of a worker. It dies with this
+/// object.
 class Worker {
  public:
   explicit Worker(const Command& server);
@@ -37,15 +39,25 @@ class Worker {
   /// A copy of this worker, which must be idle and outlive the copy. Several threads may fork one worker.
   std::unique_ptr<Worker> fork();
 
-  void request(const std::string& function, const Json& arguments);
+  void send(const Request& request);
+
+  /// Sends a line that is no request: what the process has asked for.
   void answer(const Json& value);
 
-  /// The next event. The event "error" is thrown as an Error. A worker that stays silent past the
-  /// deadline, or floods its output, is killed.
-  std::variant<Json, Death> next(Clock::time_point deadline);
+  /// The next event. `Failed` is thrown as an Error. A worker that stays silent past the deadline, or floods
+  /// its output, is killed.
+  std::variant<TimedEvent, Death> next(Clock::time_point deadline);
 
-  /// Makes a request, passes over its events, and returns the reply's value.
-  std::variant<Json, Death> call(const std::string& function, const Json& arguments, Duration limit);
+  /// The same for a process that has messages of its own: the next {"type": ..., "body": ...}.
+  std::variant<Json, Death> next_envelope(Clock::time_point deadline);
+
+  /// Makes a request, passes over its events, and returns its answer.
+  template <typename Asked>
+  std::variant<typename Asked::Answer, Death> call(const Asked& request, Duration limit) {
+    auto reply = reply_to(request, limit);
+    if (auto* death = std::get_if<Death>(&reply)) return std::move(*death);
+    return decode_as<typename Asked::Answer>(std::get<event::Reply>(reply).value, Asked::message_name);
+  }
 
   /// What it has printed since this was last called.
   std::string take_output();
@@ -53,8 +65,9 @@ class Worker {
  private:
   explicit Worker(Worker* parent);
 
+  std::variant<event::Reply, Death> reply_to(const Request& request, Duration limit);
   std::variant<std::string, Death> next_line(Clock::time_point deadline);
-  void send(const std::string& line, std::span<const int> descriptors = {});
+  void send_line(const std::string& line, std::span<const int> descriptors = {});
   int ask_for_number(const std::string& line, std::span<const int> descriptors = {});
 
   /// Kills it with all that it started, and returns its wait status.

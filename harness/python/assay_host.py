@@ -4,6 +4,6 @@ import sys
 
 if __name__ == "__main__":
     sys.path.append(sys.argv[1])
-    from assay.service import serve
+    from assay.worker.dispatcher import serve
 
     serve()

@@ -12,10 +12,8 @@ namespace {
 
 std::string gist_of(const Finding& finding) {
   std::string gist;
-  static const RE2 aspect(R"( (?:has|is of) (dtype|shape|device|type) )");
   static const RE2 sanitizer(R"(([A-Za-z]+Sanitizer: [a-z -]*[a-z]))");
-  if (finding.kind == Kind::mismatch) RE2::PartialMatch(finding.message, aspect, &gist);
-  if (says_little(finding.kind, finding.message) || finding.kind == Kind::recompiles) return gist;
+  if (says_little(finding) || finding.kind == Kind::recompiles) return gist;
   if (finding.kind == Kind::sanitizer && RE2::PartialMatch(finding.message, sanitizer, &gist)) return gist;
   // Types, shapes and expressions change as a program shrinks, and mostly stand in brackets.
   static const RE2 bracketed(R"(\[.*\]|[({<].*)");
@@ -27,11 +25,15 @@ std::string gist_of(const Finding& finding) {
 
 }  // namespace
 
-FailureSignature FailureSignature::of(const Finding& finding) { return {finding.kind, gist_of(finding)}; }
+FailureSignature FailureSignature::of(const Finding& finding) {
+  return {finding.kind, gist_of(finding), finding.aspect};
+}
 
 const Finding* FailureSignature::in(const Result& result) const {
-  const auto found =
-      std::ranges::find_if(result.findings, [&](const Finding& finding) { return of(finding) == *this; });
+  const auto found = std::ranges::find_if(result.findings, [&](const Finding& finding) {
+    const FailureSignature other = of(finding);
+    return other.kind == kind && other.gist == gist && (!aspect || other.aspect == aspect);
+  });
   return found == result.findings.end() ? nullptr : &*found;
 }
 
@@ -46,8 +48,8 @@ const Finding* gravest_finding(const Result& result) {
 }
 
 bool is_fault(const Finding& finding) {
-  const bool declined = finding.kind == Kind::codegen_error && (finding.message.starts_with("Unsupported:") ||
-                                                                finding.message.starts_with("UserError:"));
+  const bool declined =
+      finding.kind == Kind::codegen_error && (finding.error == "Unsupported" || finding.error == "UserError");
   return !declined && !is_about_dynamic_code(finding.kind) && finding.kind != Kind::case_error;
 }
 

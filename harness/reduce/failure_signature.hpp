@@ -11,6 +11,7 @@ namespace assay {
 struct FailureSignature {
   Kind kind = Kind::mismatch;
   std::string gist;  ///< the message without its particulars; empty if it says little of the cause
+  std::optional<Aspect> aspect;  ///< none stands for any, as in a run of format 1
 
   static FailureSignature of(const Finding& finding);
 

@@ -4,21 +4,9 @@
 #include <optional>
 #include <span>
 
-#include "harness/execute/plan.hpp"
-#include "harness/execute/test_record.hpp"
-#include "harness/model/run_info.hpp"
-#include "harness/process/fork_server.hpp"
+#include "harness/execute/executor.hpp"
 
 namespace assay {
-
-/// A program that can be rewritten. It lies in the session's folder, and only Python reads it.
-struct Program {
-  std::string name;
-  std::vector<std::string> operators;  ///< each with the kinds of its operands: "amin(narrow int)"
-  std::vector<std::string> settings;   ///< "backward", "cpp.threads=1"
-  std::string source;
-  std::vector<std::string> marks;  ///< of the move that made it
-};
 
 /// A test on one toolchain. Its result has no verdict.
 struct Outcome {
@@ -28,10 +16,10 @@ struct Outcome {
 };
 
 /// Makes programs and takes them through the fast path.
-/// harness/python/assay/hunt/requests.py is the other end.
+/// harness/python/assay/reduce/store.py is the other end.
 class FuzzSession {
  public:
-  /// Imports PyTorch and proves the plan's toolchains. Its tests are not used.
+  /// Imports PyTorch and proves the plan's toolchains. Its tests, wrapper and `stress` are not used.
   FuzzSession(const Plan& plan, ForkServer& server, const std::function<void(std::string)>& on_status);
 
   const Plan& plan() const { return plan_; }
@@ -42,14 +30,17 @@ class FuzzSession {
   Command plain_python(const fs::path& script, const fs::path& compiler) const;
 
   /// Makes a request in a fork. Returns nothing if the fork dies, which eager can make it do.
-  std::optional<Json> ask(const std::string& request, const Json& arguments);
+  template <typename Asked>
+  std::optional<typename Asked::Answer> ask(const Asked& request) {
+    auto reply = server_.fork()->call(request, Duration(600));
+    if (std::holds_alternative<Death>(reply)) return std::nullopt;
+    return std::get<0>(std::move(reply));
+  }
 
-  /// The same for a request that answers with programs.
-  std::optional<std::vector<Program>> ask_for_programs(const std::string& request, const Json& arguments);
-
-  /// Programs of the call of a test that `size` names, or of its first. Any of them may lack its fault.
-  std::vector<Program> capture(const Test& test, const Toolchain& toolchain, const std::string& size,
-                               const Json& config);
+  /// Programs of the call of a test; with `stress`, it may be one that only --stress makes. Any of them may
+  /// lack its fault.
+  std::vector<StoredProgram> capture(const Test& test, const Toolchain& toolchain, const CaptureCall& call,
+                                     bool stress);
 
   /// The test that runs a program, or with " replay" after its name records it as C++.
   static Test test_of(const std::string& name);
@@ -63,12 +54,15 @@ class FuzzSession {
   void clear() const;
 
  private:
+  void begin_run(const std::optional<CaptureCall>& capture, bool stress);
+
   const Plan& plan_;
   ForkServer& server_;
   Builder builder_;
   RunInfo info_;
   TemporaryFolder scratch_;
-  Json python_;
+  PythonCommand python_;
+  std::unique_ptr<Executor> executor_;
 };
 
 }  // namespace assay

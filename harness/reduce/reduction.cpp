@@ -3,20 +3,11 @@
 #include <array>
 
 namespace assay {
-namespace {
 
-Json clue_from(const Finding& finding) {
-  if (!finding.mismatch || finding.mismatch->worst.empty()) return Json::object();
-  return {{"tensor", finding.mismatch->tensor},
-          {"shape", finding.mismatch->shape},
-          {"index", finding.mismatch->worst[0].index}};
-}
-
-}  // namespace
-
-std::optional<FailingProgram> first_with(const FailureSignature& signature, std::span<const Program> programs,
-                                         const Toolchain& toolchain, FuzzSession& session) {
-  for (const Program& program : programs) {
+std::optional<FailingProgram> first_with(const FailureSignature& signature,
+                                         std::span<const StoredProgram> programs, const Toolchain& toolchain,
+                                         FuzzSession& session) {
+  for (const StoredProgram& program : programs) {
     Outcome outcome = session.run(FuzzSession::test_of(program.name), toolchain);
     if (signature.in(outcome.result) != nullptr)
       return FailingProgram{program, std::move(outcome), signature};
@@ -24,7 +15,7 @@ std::optional<FailingProgram> first_with(const FailureSignature& signature, std:
   return std::nullopt;
 }
 
-bool shrink(FailingProgram& failing, Stage stage, FuzzSession& session) {
+bool shrink(FailingProgram& failing, ShrinkStep step, FuzzSession& session) {
   // Candidates share a start of the compiler, but those after one that holds are wasted.
   const int fewest = std::max(1, session.plan().jobs / 2);
   int at_once = fewest;
@@ -34,11 +25,7 @@ bool shrink(FailingProgram& failing, Stage stage, FuzzSession& session) {
     const fs::path move_at_hand = session.folder() / "move";
     fs::remove(move_at_hand);
     const auto candidates =
-        session.ask_for_programs("propose", {{"name", failing.program.name},
-                                             {"stage", stage == Stage::operators ? "operators" : "inputs"},
-                                             {"clue", clue_from(failing.finding())},
-                                             {"tried", tried},
-                                             {"count", at_once}});
+        session.ask(request::ProposeMoves{failing.program.name, step, failing.finding(), tried, at_once});
     if (!candidates && fs::exists(move_at_hand)) {
       tried.push_back(read_file(move_at_hand));
       continue;
@@ -47,11 +34,11 @@ bool shrink(FailingProgram& failing, Stage stage, FuzzSession& session) {
 
     std::vector<Test> tests;
     tests.reserve(candidates->size());
-    for (const Program& candidate : *candidates) tests.push_back(FuzzSession::test_of(candidate.name));
+    for (const StoredProgram& candidate : *candidates) tests.push_back(FuzzSession::test_of(candidate.name));
     at_once = std::min(at_once + fewest, 4 * fewest);
     auto outcomes = session.run(tests, std::array{&failing.toolchain()});
     for (size_t at = 0; at < tests.size(); ++at) {
-      const Program& candidate = (*candidates)[at];
+      const StoredProgram& candidate = (*candidates)[at];
       tried.insert(tried.end(), candidate.marks.begin(), candidate.marks.end());
       if (failing.signature.in(outcomes[at][0].result) == nullptr) continue;
       failing.program = candidate;

@@ -7,7 +7,7 @@ namespace assay {
 
 /// A program that fails, and how.
 struct FailingProgram {
-  Program program;
+  StoredProgram program;
   Outcome outcome;
   FailureSignature signature;
 
@@ -16,14 +16,12 @@ struct FailingProgram {
 };
 
 /// The first of the programs that shows the failure signature. They are run one after another.
-std::optional<FailingProgram> first_with(const FailureSignature& signature, std::span<const Program> programs,
-                                         const Toolchain& toolchain, FuzzSession& session);
-
-/// What to shrink: "operators" takes in outputs and settings, and "inputs" sizes, dtypes, layouts and values.
-enum class Stage { operators, inputs };
+std::optional<FailingProgram> first_with(const FailureSignature& signature,
+                                         std::span<const StoredProgram> programs, const Toolchain& toolchain,
+                                         FuzzSession& session);
 
 /// Takes each move that keeps the failure signature, and returns whether there was one. The number of jobs
 /// has no bearing on the outcome.
-bool shrink(FailingProgram& failing, Stage stage, FuzzSession& session);
+bool shrink(FailingProgram& failing, ShrinkStep step, FuzzSession& session);
 
 }  // namespace assay

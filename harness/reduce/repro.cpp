@@ -36,14 +36,8 @@ std::vector<std::string> remarks_on(const FailingProgram& failing, const RunInfo
   return remarks;
 }
 
-Json describe_failure(const FailingProgram& failing, const std::vector<std::string>& remarks) {
-  return {{"kind", name_of(failing.signature.kind)},
-          {"message", failing.finding().message},
-          {"remarks", remarks}};
-}
-
-std::string text_from(FuzzSession& session, const std::string& request, const Json& arguments) {
-  const auto text = session.ask(request, arguments);
+std::string text_from(FuzzSession& session, const auto& request) {
+  const auto text = session.ask(request);
   if (!text) throw Error("Python died as it wrote out a program", "Check that memory has not run out.");
   return *text;
 }
@@ -71,10 +65,10 @@ Repro write_repro(const FailingProgram& failing, const fs::path& stem, bool othe
   const fs::path compiler = toolchain.is_plain() ? toolchain.compiler : usual.compiler;
   std::vector<std::string> remarks = remarks_on(failing, session.info());
   const auto write_script = [&](const fs::path& path) {
-    Json failure = describe_failure(failing, remarks);
-    if (compiler != usual.compiler) failure["compiler"] = compiler.filename();
-    if (toolchain.system.empty()) failure["isa"] = toolchain.target();
-    replace_file(path, text_from(session, "script", {{"name", failing.program.name}, {"failure", failure}}));
+    request::WriteScript write{failing.program.name, failing.finding(), remarks};
+    if (compiler != usual.compiler) write.compiler = compiler.filename();
+    if (toolchain.system.empty()) write.isa = toolchain.target();
+    replace_file(path, text_from(session, write));
   };
 
   Repro repro{.script = stem.string() + ".py"};
@@ -108,9 +102,8 @@ Repro write_repro(const FailingProgram& failing, const fs::path& stem, bool othe
 }
 
 std::string case_file_of(const FailingProgram& failing, const std::string& name, FuzzSession& session) {
-  const Json failure = describe_failure(failing, remarks_on(failing, session.info()));
-  return text_from(session, "case_file",
-                   {{"name", failing.program.name}, {"case", name}, {"failure", failure}});
+  return text_from(session,
+                   request::WriteCase{failing.program.name, name, remarks_on(failing, session.info())});
 }
 
 }  // namespace assay

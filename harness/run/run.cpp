@@ -4,11 +4,8 @@
 #include <set>
 
 #include "harness/base/interrupt.hpp"
-#include "harness/execute/attempts.hpp"
 #include "harness/execute/build_result.hpp"
-#include "harness/execute/forking_executor.hpp"
-#include "harness/execute/persistent_executor.hpp"
-#include "harness/execute/queue.hpp"
+#include "harness/execute/executor.hpp"
 #include "harness/execute/readiness.hpp"
 #include "harness/run/reach.hpp"
 
@@ -31,17 +28,11 @@ class Scheduler {
 
   RunInfo run() {
     info_ = make_ready(plan_, server_, builder_, [&](const std::string& text) { watcher_.on_status(text); });
-    const Json startup = server_.call("assay.startup:cpu_seconds", {});
-    info_.import_seconds = startup["import"];
-    info_.warm_up_seconds = startup["warm_up"];
-    const TemporaryFolder scratch(plan_.builder.cache / "inductor");
-    server_.call("assay.wrappers:choose", {{"name", plan_.wrapper}, {"scratch", scratch.path()}});
-    if (plan_.coverage)
-      coverage_ = Coverage::from_json(server_.call("assay.coverage:start", {}), "the host's list");
-    if (plan_.stress) server_.call("assay.stress:enable", {});
-    if (plan_.resident)
-      residents_.emplace(plan_, server_)
-          .start(plan_.batched ? std::min<size_t>(plan_.jobs, plan_.tests.size()) : 1);
+    const StartupSeconds startup = server_.call(request::TimeStartup());
+    info_.import_seconds = startup.imports;
+    info_.warm_up_seconds = startup.warm_up;
+    if (plan_.coverage) list_inventory();
+    executor_ = make_executor(plan_, server_, builder_, worker_options(plan_));
     begin();
     deal(plan_attempts());
     try {
@@ -62,6 +53,13 @@ class Scheduler {
 
  private:
   using Key = std::pair<const Test*, const Toolchain*>;
+
+  void list_inventory() {
+    coverage_.torch = info_.torch;
+    for (const auto& [group, items] : server_.call(request::ListInventory())) {
+      for (const auto& [name, reason] : items) coverage_.groups[group][name].out_of_reach = reason;
+    }
+  }
 
   void begin() {
     describe_call(plan_, info_);
@@ -85,10 +83,7 @@ class Scheduler {
         attempts, [&](const Attempt& attempt) { return attempt.test < plan_.tests.data() + plan_.urgent; });
     for (const auto& part :
          {std::vector(attempts.begin(), rest.begin()), std::vector(rest.begin(), rest.end())}) {
-      for (Batch& batch :
-           residents_ ? deal_to_residents(part) : deal_batches(part, plan_.jobs, plan_.batched)) {
-        queue_.push_back(std::move(batch));
-      }
+      for (Batch& batch : executor_->deal(part)) queue_.push_back(std::move(batch));
     }
   }
 
@@ -123,14 +118,9 @@ class Scheduler {
   }
 
   void perform(const Batch& batch) {
-    const BatchContext context{plan_,
-                               server_,
-                               builder_,
-                               queue_,
-                               [&](const Attempt& attempt) { note_prepared(attempt); },
-                               [&](const Attempt& attempt, const Toolchain& toolchain,
-                                   const TestRecord& record) { finish(attempt, toolchain, record); }};
-    residents_ ? residents_->perform(batch, context) : run_batch(batch, context);
+    executor_->run(
+        batch, queue_,
+        {std::bind_front(&Scheduler::finish, this), std::bind_front(&Scheduler::note_prepared, this)});
   }
 
   void note_prepared(const Attempt& attempt) {
@@ -144,7 +134,7 @@ class Scheduler {
     build_result_within_reach(record, toolchain, result);
     std::unique_lock lock(mutex_);
     if (stopped_) return;
-    output_.write_artifacts(record, plan_.resident ? plan_.host_compiler : toolchain, result);
+    output_.write_artifacts(record, plan_.persistent ? plan_.host_compiler : toolchain, result);
     for (const auto& [group, name] : record.exercised) coverage_.credit(group, name, result.case_name);
     const Key key{attempt.test, &toolchain};
     const auto first = first_attempts_.extract(key);
@@ -172,7 +162,7 @@ class Scheduler {
     show_progress();
     if (plan_.fail_fast && !result.expected) {
       stopped_ = true;
-      interrupt();
+      queue_.cancel();
     }
   }
 
@@ -188,7 +178,7 @@ class Scheduler {
   Output& output_;
   Watcher& watcher_;
   Builder builder_;
-  std::optional<Residents> residents_;
+  std::unique_ptr<Executor> executor_;
   BatchQueue queue_;
   RunInfo info_;
   std::set<std::tuple<std::string, std::string, std::string>> kept_;  ///< case, dtype and toolchain

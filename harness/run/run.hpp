@@ -23,7 +23,7 @@ class Watcher {
 
 /// Runs and judges every test on every toolchain, and writes each result as it comes. An unexpected
 /// result is rerun alone first. An interrupt ends the run with the state "interrupted".
-/// `Plan::fail_fast` ends it with "stopped", by an interrupt, so the fork server is of no more use then.
+/// `Plan::fail_fast` ends it with "stopped", and the fork server can serve another run.
 RunInfo run_tests(const Plan& plan, const Expectations& expectations, ForkServer& server, Output& output,
                   Watcher& watcher);
 

@@ -24,7 +24,7 @@ struct Failure {
 };
 
 /// A case's place in the dictionary, without ROCm and with it.
-struct Listing {
+struct Listed {
   Failure plain;
   Failure rocm;
 };
@@ -45,7 +45,7 @@ class Groups {
   std::vector<std::pair<std::string, Item>> items_;
 };
 
-std::vector<Entry> entries_of(const std::string& name, const Listing& listing) {
+std::vector<Entry> entries_of(const std::string& name, const Listed& listing) {
   std::vector<Entry> entries;
   const auto add = [&](const Failure& failure, const Words& platform) {
     if (failure.devices.empty()) return;
@@ -89,7 +89,7 @@ Failure failure_of(const std::vector<Entry>& entries, Value platform) {
   return failure;
 }
 
-Listing listing_of(const std::vector<Entry>& entries) {
+Listed listing_of(const std::vector<Entry>& entries) {
   return {failure_of(entries, unknown), failure_of(entries, value_of(Category::platform, "rocm"))};
 }
 
@@ -118,45 +118,42 @@ Groups<std::vector<Entry>> flatten(const Expectations& expectations) {
   return groups;
 }
 
-void read_failure(const Json& item, Failure& failure, Words& warnings) {
-  failure = {.skip = item["skip"].get<bool>(), .reason = printable(item["reason"].get<std::string>())};
-  for (const std::string device : item["devices"]) {
+void read_failure(const UpstreamEntry& item, Failure& failure, Words& warnings) {
+  failure = {.skip = item.skip, .reason = printable(item.reason)};
+  for (const std::string& device : item.devices) {
     if (value_of(Category::device, device) != unknown) {
       failure.devices.push_back(device);
     } else {
-      warnings.push_back(fmt::format("{}: left out the device '{}', which assay does not know",
-                                     item["place"].get<std::string>(), device));
+      warnings.push_back(
+          fmt::format("{}: left out the device '{}', which assay does not know", item.place, device));
     }
   }
 }
 
 }  // namespace
 
-Conversion import_table(const Json& found) {
+Conversion import_table(const UpstreamTable& found) {
   struct Imported {
-    Listing listing;
+    Listed listing;
     std::vector<Entry> carried;
   };
-  Conversion conversion{.warnings = found["warnings"].get<Words>()};
+  Conversion conversion{.warnings = found.warnings};
   Groups<Imported> groups;
-  for (const Json& item : found["items"]) {
-    if (item.contains("carried")) {
-      const Table line = Table::parse(item["carried"].get<std::string>(), "");
-      for (const Entry& entry : line.entries) groups[entry.name.text].carried.push_back(entry);
-      for (const Problem& problem : line.problems) {
-        conversion.warnings.push_back(
-            fmt::format("{}: left out a comment: {}", item["place"].get<std::string>(), problem.message));
-      }
-      continue;
+  for (const CarriedLine& item : found.carried) {
+    const Table line = Table::parse(item.text, "");
+    for (const Entry& entry : line.entries) groups[entry.name.text].carried.push_back(entry);
+    for (const Problem& problem : line.problems) {
+      conversion.warnings.push_back(fmt::format("{}: left out a comment: {}", item.place, problem.message));
     }
-    const std::string key = item["name"];
+  }
+  for (const UpstreamEntry& item : found.entries) {
+    const std::string& key = item.name;
     const auto parts = parse_suite_name(key);
-    Listing& listing =
-        groups[parts ? parts->case_name : key.substr(key.starts_with("test_") ? 5 : 0)].listing;
-    read_failure(item, item["rocm"].get<bool>() ? listing.rocm : listing.plain, conversion.warnings);
+    Listed& listing = groups[parts ? parts->case_name : key.substr(key.starts_with("test_") ? 5 : 0)].listing;
+    read_failure(item, item.rocm ? listing.rocm : listing.plain, conversion.warnings);
   }
   for (const auto& [name, imported] : groups.items()) {
-    const Listing carried = listing_of(imported.carried);
+    const Listed carried = listing_of(imported.carried);
     const bool agree = carried.plain.means_the_same(imported.listing.plain) &&
                        carried.rocm.means_the_same(imported.listing.rocm);
     if (!agree && !imported.carried.empty()) {
@@ -177,7 +174,7 @@ Conversion export_tables(const Expectations& expectations) {
   std::string items, overrides, removals;
   const auto groups = flatten(expectations);
   for (const auto& [name, entries] : groups.items()) {
-    const Listing listing = listing_of(entries);
+    const Listed listing = listing_of(entries);
     if (!std::ranges::equal(entries, entries_of(name, listing), {}, format_entry, format_entry)) {
       for (const Entry& entry : entries) items += fmt::format("    # assay: {}\n", format_entry(entry));
     }

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/base/json.hpp"
+#include "harness/protocol/requests.hpp"
 #include "harness/table/expectations.hpp"
 
 // To and from the `test_failures` dictionary of PyTorch's suite.
@@ -14,8 +14,8 @@ struct Conversion {
   std::vector<std::string> warnings;  ///< what could not be carried over
 };
 
-/// A table from what assay.upstream_table:read found in a file.
-Conversion import_table(const Json& found);
+/// A table from what Python found in a file.
+Conversion import_table(const UpstreamTable& found);
 
 /// Python source. What a TestFailure cannot say goes into `# assay:` comments, which the import reads back.
 Conversion export_tables(const Expectations& expectations);

@@ -26,7 +26,7 @@ bool processor_has(const std::string& isa) {
   return isa.empty() || isa == "scalar";
 }
 
-void settle_isa(const Request& request, Toolchain& toolchain) {
+void settle_isa(const ToolchainRequest& request, Toolchain& toolchain) {
   if (!request.isa.empty()) toolchain.isa = request.isa;
   const std::string& isa = toolchain.isa;
   const bool arm = toolchain.system == "aarch64";
@@ -74,7 +74,7 @@ std::string equip(const Preset& preset, const Compiler& compiler, Toolchain& too
   return "";
 }
 
-std::vector<fs::path> candidates_for(const Request& request) {
+std::vector<fs::path> candidates_for(const ToolchainRequest& request) {
   const std::string& name = request.preset->compiler;
   if (request.version.empty()) {
     const auto program = find_tool(name);
@@ -101,7 +101,7 @@ Toolchain inductors_pick() {
 }
 
 /// Each installed version but the default, under the shortest name that selects it.
-std::vector<Toolchain> other_versions(Request request) {
+std::vector<Toolchain> other_versions(ToolchainRequest request) {
   std::vector<Toolchain> found{find_toolchain(request)};
   for (const fs::path& program : find_versions(request.preset->compiler)) {
     const std::string& version = Compiler::at(program).version;
@@ -121,7 +121,7 @@ std::vector<Toolchain> other_versions(Request request) {
 std::vector<Toolchain> toolchains_in_all(const Presets& presets) {
   std::vector<Toolchain> all;
   for (const std::string& name : presets.all()) {
-    const Request request = presets.parse(replace_all(name, "-*", ""));
+    const ToolchainRequest request = presets.parse(replace_all(name, "-*", ""));
     if (contains(name, "-*")) {
       std::ranges::move(other_versions(request), std::back_inserter(all));
     } else {
@@ -148,7 +148,7 @@ bool repeats(const Toolchain& toolchain, const std::vector<Toolchain>& chosen) {
 
 }  // namespace
 
-Toolchain find_toolchain(const Request& request) {
+Toolchain find_toolchain(const ToolchainRequest& request) {
   const Preset& preset = *request.preset;
   Toolchain blank = preset.settings;
   blank.preset = blank.name = request.name();
@@ -163,7 +163,8 @@ Toolchain find_toolchain(const Request& request) {
     if (toolchain.absent.empty()) toolchain.absent = equip(preset, compiler, toolchain);
     if (toolchain.absent.empty()) {
       toolchain.name =
-          Request{&preset, compiler.version, request.isa == preset.settings.isa ? "" : request.isa}.name();
+          ToolchainRequest{&preset, compiler.version, request.isa == preset.settings.isa ? "" : request.isa}
+              .name();
       return toolchain;
     }
     if (absent.empty()) absent = toolchain.absent;
@@ -172,7 +173,8 @@ Toolchain find_toolchain(const Request& request) {
                                  : fmt::format("needs {}{}{} on PATH", first_choice(preset.compiler),
                                                request.version.empty() ? "" : " ", request.version);
   if (!preset.debian.empty() || !preset.conda.empty()) {
-    blank.absent += fmt::format("; `assay setup {}` installs it", Request{&preset, request.version}.name());
+    blank.absent +=
+        fmt::format("; `assay setup {}` installs it", ToolchainRequest{&preset, request.version}.name());
   }
   return blank;
 }

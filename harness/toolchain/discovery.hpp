@@ -10,7 +10,7 @@
 namespace assay {
 
 /// What is installed for a request. If something is missing, `absent` says what.
-Toolchain find_toolchain(const Request& request);
+Toolchain find_toolchain(const ToolchainRequest& request);
 
 /// Those of "all", and then any other preset. Absent ones too.
 std::vector<Toolchain> known_toolchains();

@@ -118,7 +118,7 @@ fs::path users_file() {
 
 }  // namespace
 
-std::string Request::name() const {
+std::string ToolchainRequest::name() const {
   return preset->settings.preset + (version.empty() ? "" : "-" + version) + (isa.empty() ? "" : "-" + isa);
 }
 
@@ -178,9 +178,9 @@ void Presets::read(std::string_view text, const fs::path& path) {
   }
 }
 
-Request Presets::parse(std::string_view name) const {
+ToolchainRequest Presets::parse(std::string_view name) const {
   const std::string given = to_lower(trim(name));
-  Request request{.preset = find(given)};
+  ToolchainRequest request{.preset = find(given)};
   if (request.preset != nullptr) return request;
   static const RE2 parts(
       fmt::format(R"((.+?)(?:-(\d+(?:\.\d+)?))?(?:-({}))?)", fmt::join(forcible_isas, "|")));

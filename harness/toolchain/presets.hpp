@@ -20,7 +20,7 @@ struct Preset {
 };
 
 /// A name such as "clang-asan-19-avx2", taken apart.
-struct Request {
+struct ToolchainRequest {
   const Preset* preset = nullptr;
   std::string version;  ///< "19", "19.1" or empty
   std::string isa;
@@ -42,7 +42,7 @@ class Presets {
   const std::vector<Preset>& presets() const { return presets_; }
 
   /// Throws an Error for a name that no preset fits. The request points into this object.
-  Request parse(std::string_view name) const;
+  ToolchainRequest parse(std::string_view name) const;
 
  private:
   const Preset* find(std::string_view name) const;

@@ -66,7 +66,7 @@ class Dispatcher {
     }
   }
 
-  RunInfo run(const Json& dask) {
+  RunInfo run(const DaskPython& dask) {
     try {
       if (!waiting_.empty()) converse(dask);
       begin();
@@ -97,27 +97,29 @@ class Dispatcher {
     }
   }
 
-  void converse(const Json& dask) {
+  void converse(const DaskPython& dask) {
     const TemporaryFolder scratch;
     const StrayCatcher strays;
     Worker client(
-        Command{.words = {dask["python"], "-B", "-m", "assay.cluster.client"}, .folder = python_folder()});
+        Command{.words = {dask.python, "-B", "-m", "assay.cluster.client"}, .folder = python_folder()});
     client.answer(describe_order(dask, scratch.path()));
     while (info_.state == RunState::running) {
-      const auto message = client.next(Clock::time_point::max());
+      const auto message = client.next_envelope(Clock::time_point::max());
       if (const auto* death = std::get_if<Death>(&message)) {
         throw Error(fmt::format("Dask's client {}\n{}", death->cause, trim(client.take_output())),
                     "Check that its Python can import `distributed`; ASSAY_DASK_PYTHON names another.");
       }
-      const Json& event = std::get<Json>(message);
-      if (event["event"] == "status") watcher_.on_status(event["text"]);
-      if (event["event"] == "connected") client.answer(deal(event["threads"]));
-      if (event["event"] == "task") absorb(tasks_.at(event["index"]), event["folder"], event["worker"]);
-      if (event["event"] == "reply") return;
+      const std::string type = std::get<Json>(message)["type"];
+      const Json& body = std::get<Json>(message)["body"];
+      if (type == "status") watcher_.on_status(body["text"]);
+      if (type == "connected") client.answer(deal(body["threads"]));
+      if (type == "task") absorb(tasks_.at(body["index"]), body["folder"], body["worker"]);
+      if (type == "error") throw Error(body["cause"].get<std::string>(), body["hint"]);
+      if (type == "reply") return;
     }
   }
 
-  Json describe_order(const Json& dask, const fs::path& scratch) const {
+  Json describe_order(const DaskPython& dask, const fs::path& scratch) const {
     std::vector<fs::path> folders;
     for (const std::string& path : options_.arguments) {
       if (fs::is_directory(path)) folders.push_back(fs::absolute(path).lexically_normal());
@@ -126,7 +128,7 @@ class Dispatcher {
     const fs::path program = fs::canonical("/proc/self/exe");
     return {{"address", options_.dask},
             {"jobs", std::min<size_t>(plan_.jobs, waiting_.size())},
-            {"path", dask["path"]},
+            {"path", dask.path},
             {"scratch", scratch},
             {"cwd", fs::current_path()},
             {"out", fs::absolute(options_.out).lexically_normal()},
@@ -242,14 +244,13 @@ class Dispatcher {
 
 }  // namespace
 
-Json find_dask(ForkServer& server, Watcher& watcher) {
-  Json found = server.call("assay.cluster.interpreter:find", {{"home", home_folder()}});
-  if (!found.is_null()) return found;
+DaskPython find_dask(ForkServer& server, Watcher& watcher) {
+  if (auto found = server.call(request::FindDask{home_folder()})) return *found;
   watcher.on_status(fmt::format("installing Dask in {}", (home_folder() / "extras").string()));
-  return server.call("assay.cluster.interpreter:install", {{"home", home_folder()}});
+  return server.call(request::FindDask{home_folder(), true}).value_or(DaskPython());
 }
 
-RunInfo run_on_cluster(const Options& options, const Plan& plan, const Json& dask, RunInfo info,
+RunInfo run_on_cluster(const Options& options, const Plan& plan, const DaskPython& dask, RunInfo info,
                        Output& output, Watcher& watcher) {
   return Dispatcher(options, plan, std::move(info), output, watcher).run(dask);
 }

@@ -7,7 +7,7 @@
 #include "harness/base/places.hpp"
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
-#include "harness/execute/persistent_executor.hpp"
+#include "harness/execute/executor.hpp"
 #include "harness/execute/readiness.hpp"
 #include "runner/cli/defaults.hpp"
 #include "runner/commands/commands.hpp"
@@ -114,10 +114,10 @@ class Examination {
                         entries == 1 ? "entry" : "entries")};
   }
 
-  Diagnosis interpreter() { return {server_.call("assay.startup:describe_python", {})}; }
+  Diagnosis interpreter() { return {server_.call(request::Hello())}; }
 
   Diagnosis pytorch() {
-    const std::string version = server_.import_pytorch(plan_.device, plan_.builder.cache)["torch"];
+    const std::string version = server_.import_pytorch(plan_.device, plan_.builder.cache).torch;
     const auto has_version = [&](const Condition& seen) {
       return allows(seen, Category::torch, {.torch = version});
     };
@@ -127,7 +127,7 @@ class Examination {
   }
 
   Diagnosis hooks() {
-    server_.call("assay.adapter.hooks:install", {});
+    server_.call(request::InstallHooks());
     return {"the code generator can be intercepted"};
   }
 
@@ -145,7 +145,7 @@ class Examination {
     Builder builder(plan_.builder);
     info_ = make_ready(plan_, server_, builder,
                        [](const std::string& status) { print_line("assay: " + status, Style::dim, stderr); });
-    if (plan_.device != "cpu") Residents(plan_, server_).start(1);
+    if (plan_.device != "cpu") make_executor(plan_, server_, builder, {});
     return {"a probe kernel is emitted, compiles and runs"};
   }
 

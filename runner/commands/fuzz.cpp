@@ -78,6 +78,7 @@ Plan plan_fuzzing(const Options& options, ForkServer& server) {
     throw Error("assay fuzz runs on the CPU only", "Leave out --device. On a GPU, try `assay run --stress`.");
   if (!options.dtypes.empty()) print_warning("--dtype is ignored, since each program mixes dtypes");
   Plan plan = draft_plan(options, "cpu");
+  plan.coverage = true;  // It guides the search.
   choose_device(options, server, plan);
   std::erase_if(plan.toolchains, [](const Toolchain& toolchain) {
     if (!toolchain.skip_reason.empty())
@@ -102,8 +103,9 @@ int fuzz_command(const Options& options) {
   Output output(out, {"fuzz.json", "programs.jsonl"});
   for (const char* name : {"findings", "repro"}) OwnedFolder(out / name, OwnedFolder::Holds::scripts).files();
   Progress progress;
-  FuzzSession session(plan, *server, [&](const std::string& text) { progress.on_status(text); });
-  server->call("assay.coverage:start", {});
+  std::optional<FuzzSession> held(std::in_place, plan, *server,
+                                  [&](const std::string& text) { progress.on_status(text); });
+  FuzzSession& session = *held;
   RunInfo info = session.info();
   describe_call(plan, info);
   info.tables.clear();
@@ -143,6 +145,7 @@ int fuzz_command(const Options& options) {
   if (live) redraw_line("");
   save_summary();
   output.files().seal("programs.jsonl");
+  held.reset();
   server.reset();  // Only once it has ended does its time count.
   info.cpu_seconds = cpu_seconds_so_far() - cpu_before;
   info.wall_seconds = Duration(Clock::now() - start).count();

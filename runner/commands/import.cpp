@@ -7,7 +7,7 @@ namespace assay {
 
 int import_command(const Options& options) {
   const Conversion table =
-      import_table(ForkServer().call("assay.upstream_table:read", {{"path", options.arguments.at(0)}}));
+      import_table(ForkServer().call(request::ReadUpstreamTable{options.arguments.at(0)}));
   print(table.text);
   for (const std::string& warning : table.warnings) print_warning(warning);
   return 0;

@@ -42,7 +42,7 @@ Result choose_failure(const std::string& name, std::vector<Result> results, cons
                             join_kinds(chosen.failures)),
                 see);
   }
-  if (contains(gravest_finding(chosen)->message, " is random")) {
+  if (gravest_finding(chosen)->aspect == Aspect::distribution) {
     throw Error(
         fmt::format("{} differs in random values, which a script could not compare with eager's", name), see);
   }
@@ -62,7 +62,7 @@ Options options_behind(const Result& result, const Test& test, const RunInfo& in
   return options;
 }
 
-FailingProgram find_start(const Result& result, std::span<const Program> programs, const RunInfo& then,
+FailingProgram find_start(const Result& result, std::span<const StoredProgram> programs, const RunInfo& then,
                           FuzzSession& session) {
   const Finding& finding = *gravest_finding(result);
   const Toolchain& toolchain = session.plan().toolchains[0];
@@ -130,21 +130,17 @@ int reduce_command(const Options& given) {
   preload_suites(options, server, "cpu");
   FuzzSession session(plan, server, say);
   // The failing call may be one that only --stress makes. In a program it is an ordinary one.
-  const std::string& size = gravest_finding(result)->size;
-  const Json config =
-      result.configuration.wrapper == Wrapper::cpp ? Json{{"cpp_wrapper", true}} : Json::object();
-  server.call("assay.stress:enable",
-              {{"enabled", std::ranges::count(result.configuration.platforms, "stress") > 0}});
-  const std::vector<Program> programs = session.capture(test, plan.toolchains[0], size, config);
-  server.call("assay.stress:enable", {{"enabled", false}});
+  const CaptureCall call{gravest_finding(result)->size, result.configuration.wrapper == Wrapper::cpp};
+  const bool stress = std::ranges::count(result.configuration.platforms, "stress") > 0;
+  const StoredPrograms programs = session.capture(test, plan.toolchains[0], call, stress);
   FailingProgram failing = find_start(result, programs, run.info, session);
 
   say("it has " + count_of(failing.program.operators.size(), "operator"));
   // Smaller inputs can free an operator, and the other way round.
-  shrink(failing, Stage::operators, session);
+  shrink(failing, ShrinkStep::operators, session);
   do {
     say(count_of(failing.program.operators.size(), "operator") + " left; shrinking the inputs");
-  } while (shrink(failing, Stage::inputs, session) && shrink(failing, Stage::operators, session));
+  } while (shrink(failing, ShrinkStep::inputs, session) && shrink(failing, ShrinkStep::operators, session));
 
   say("trying the script in a fresh process");
   const bool others_pass = std::ranges::any_of(results, [&](const Result& other) {

@@ -139,7 +139,7 @@ void choose_device(const Options& options, ForkServer& server, Plan& plan) {
   if (environment_value("ASSAY_RESIDENT") != "1") return;
   if (plan.toolchains.size() > 1)
     throw Error("ASSAY_RESIDENT=1 takes one toolchain", "Name one, or unset it.");
-  plan.resident = true;
+  plan.persistent = true;
   plan.host_compiler = plan.toolchains[0];
 }
 
@@ -162,18 +162,18 @@ StoredRun run_selection(const Options& given, Watcher& watcher,
   Picked picked = selection.pick(*server, false);
   if (keep) std::erase_if(picked.tests, std::not_fn(keep));
   take_tests(std::move(picked), history, options, plan);
-  const Json versions = server->import_pytorch(plan.device, plan.builder.cache);
-  if (options.resume) plan.resumed = resume_from(options.out, plan, versions["torch"], expectations);
+  const Versions versions = server->import_pytorch(plan.device, plan.builder.cache);
+  if (options.resume) plan.resumed = resume_from(options.out, plan, versions.torch, expectations);
   history.save(output.files());
 
-  RunInfo info{.assay = ASSAY_VERSION, .torch = versions["torch"], .python = versions["python"]};
+  RunInfo info{.assay = ASSAY_VERSION, .torch = versions.torch, .python = versions.python};
   if (options.dask.empty()) {
     info = run_tests(plan, expectations, *server, output, watcher);
     server.reset();
     // Only now that the fork server has ended does its time count.
     info.cpu_seconds = cpu_seconds_so_far() - cpu_before;
   } else {
-    const Json dask = find_dask(*server, watcher);
+    const DaskPython dask = find_dask(*server, watcher);
     server.reset();
     info.cpu_seconds = cpu_seconds_so_far() - cpu_before;
     info = run_on_cluster(options, plan, dask, info, output, watcher);

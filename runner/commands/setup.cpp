@@ -13,9 +13,9 @@
 namespace assay {
 namespace {
 
-void install(const Request& request, const std::string& missing) {
+void install(const ToolchainRequest& request, const std::string& missing) {
   const Preset& preset = *request.preset;
-  const std::string name = Request{&preset, request.version}.name();
+  const std::string name = ToolchainRequest{&preset, request.version}.name();
   if (preset.debian.empty() && preset.conda.empty()) {
     throw Error(
         fmt::format("the toolchain {} names no packages", name),
@@ -36,13 +36,13 @@ void install(const Request& request, const std::string& missing) {
 int setup_command(const Options& options) {
   catch_interrupts();
   const Presets presets = Presets::load();
-  std::vector<Request> requests;
+  std::vector<ToolchainRequest> requests;
   for (const std::string& argument : options.arguments) {
     for (const std::string& name : to_lower(argument) == "all" ? presets.all() : split(argument, ',')) {
       if (!contains(name, "-*")) requests.push_back(presets.parse(name));
     }
   }
-  for (const Request& request : requests) {
+  for (const ToolchainRequest& request : requests) {
     Toolchain toolchain = find_toolchain(request);
     if (!toolchain.absent.empty()) {
       install(request, toolchain.absent);

@@ -12,7 +12,9 @@ namespace {
 // Makes a test hub.NAME of each --model NAME.
 const std::string hub = "hub";
 
-fs::path file_of(const std::string& suite) { return python_folder() / "assay" / "suites" / (suite + ".py"); }
+fs::path file_of(const std::string& suite) {
+  return python_folder() / "assay/sources/suites" / (suite + ".py");
+}
 
 std::vector<std::string> chosen(const Options& options) {
   if (options.models.empty()) return options.suites;
@@ -33,17 +35,11 @@ std::vector<fs::path> suite_files(const Options& options) {
 void preload_suites(const Options& options, ForkServer& server, const std::string& device) {
   for (const std::string& suite : chosen(options)) {
     server.import_pytorch(device, cache_folder(options));
-    const Json place{{"suite", suite}, {"home", home_folder()}};
-    for (const Json& package : server.call("assay.suites.packages:missing", place)) {
-      print_line(fmt::format("assay: installing {} in {}", package.get<std::string>(),
-                             (home_folder() / "extras").string()),
+    for (const std::string& package : server.call(request::FindMissingPackages{suite, home_folder()})) {
+      print_line(fmt::format("assay: installing {} in {}", package, (home_folder() / "extras").string()),
                  Style::plain, stderr);
     }
-    server.call("assay.suites.packages:install", place);
-    Json settings;
-    if (suite == hub) settings["names"] = options.models;
-    if (suite == "opinfo") settings["samples"] = options.samples;
-    server.call(fmt::format("assay.suites.{}:preload", suite), settings);
+    server.call(request::LoadSuite{suite, home_folder(), options.samples, options.models});
   }
 }
 

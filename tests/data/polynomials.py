@@ -8,7 +8,7 @@ from pathlib import Path
 
 import sympy
 
-ADAPTER = Path(__file__).parents[2] / "harness/python/assay/adapter"
+FOLDER = Path(__file__).parents[2] / "harness/python/assay/pytorch"
 SYMBOLS = [
     *sympy.symbols("s0 s27 ks1", integer=True, positive=True),
     *sympy.symbols("x0 x1 d2", integer=True, nonnegative=True),
@@ -48,7 +48,7 @@ def index_or_stride():
 
 def main(seed, count):
     random.seed(seed)
-    plain_answer = runpy.run_path(str(ADAPTER / "polynomials.py"))["plain_answer"]
+    plain_answer = runpy.run_path(str(FOLDER / "polynomials.py"))["plain_answer"]
     answers = {expr: plain_answer(expr) for expr in (index_or_stride() for _ in range(count))}
     answered = {expr: answer for expr, answer in answers.items() if answer is not None}
     wrong = [str(expr) for expr, answer in answered.items() if sympy.srepr(answer) != sympy.srepr(sympy.simplify(expr))]

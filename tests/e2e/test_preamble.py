@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-PREAMBLE = Path(__file__).parents[2] / "harness/python/assay/hunt/preamble.py"
+PREAMBLE = Path(__file__).parents[2] / "harness/python/assay/reduce/preamble.py"
 HELPER = "import math\nFACTOR = 3\ndef scale(x): return math.floor(x * FACTOR)\ndef unused(): pass\n"
 
 

@@ -11,14 +11,14 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-Json description(const std::string& architecture, bool rocm = false) {
-  return {{"name", "A GPU"},
-          {"architecture", architecture},
-          {"free_memory", 5000 * mebibyte},
-          {"runtime", rocm ? "ROCm 7.1" : "CUDA 13.0"},
-          {"rocm", rocm},
-          {"triton", "3.6.0+git1234"},
-          {"folder", "/site-packages/triton"}};
+GpuDescription description(const std::string& architecture, bool rocm = false) {
+  return {.name = "A GPU",
+          .architecture = architecture,
+          .free_memory = 5000 * mebibyte,
+          .runtime = rocm ? "ROCm 7.1" : "CUDA 13.0",
+          .rocm = rocm,
+          .triton = "3.6.0+git1234",
+          .folder = "/site-packages/triton"};
 }
 
 TEST(Gpu, NamesItsToolchainByTritonAndArchitecture) {
@@ -31,7 +31,7 @@ TEST(Gpu, NamesItsToolchainByTritonAndArchitecture) {
 }
 
 TEST(Gpu, IsMissingIfPyTorchSaysSo) {
-  const Json missing{{"missing", "PyTorch was built without SYCL"}, {"hint", "Install another."}};
+  const GpuDescription missing{"PyTorch was built without SYCL", "Install another."};
   EXPECT_THAT([&] { read_gpu("xpu", missing); },
               ThrowsMessage<MissingDevice>(HasSubstr("--device xpu needs a GPU, but PyTorch was built")));
 }
@@ -54,10 +54,10 @@ TEST(Gpu, TakesNoToolchainButItsOwn) {
               ThrowsMessage<Error>(HasSubstr("is triton-3.6-sm90, not 'clang'")));
 }
 
-TEST(Residents, BeginWithTheTestsThatExpectAnError) {
+TEST(PersistentExecutor, BeginsWithTheTestsThatExpectAnError) {
   const assay::Test plain;
   const assay::Test raising{.raises = true};
-  const std::vector<Batch> batches = deal_to_residents({{&plain}, {&raising}});
+  const std::vector<Batch> batches = deal_singly({{&plain}, {&raising}});
   ASSERT_EQ(batches.size(), 2);
   EXPECT_EQ(batches[0].attempts.at(0).test, &raising);
 }

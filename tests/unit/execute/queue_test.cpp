@@ -62,6 +62,22 @@ TEST(BatchQueue, ThrowsAChoresExceptionToItsOwnerAndDropsTheRest) {
   EXPECT_THAT(begun, testing::ElementsAre(0, 1));
 }
 
+TEST(BatchQueue, CancellingEndsItsWaitsAndNoOthers) {
+  BatchQueue queue;
+  for (int count = 0; count < 3; ++count) queue.push_back({});
+  std::latch both_begun(2);
+  std::atomic<int> begun = 0;
+  const auto wait_forever = [&](const Batch&) {
+    ++begun;
+    both_begun.arrive_and_wait();
+    queue.cancel();
+    wait_for_input({}, Clock::time_point::max());
+  };
+  EXPECT_THROW(queue.drain(2, wait_forever), Interrupted);
+  EXPECT_EQ(begun, 2);
+  EXPECT_TRUE(run_program({{"true"}}, Duration(600)).succeeded());
+}
+
 TEST(ForEachNumber, UsesItsJobsAndThrowsAHelpersException) {
   std::latch two_at_once(2);
   const auto owner = std::this_thread::get_id();

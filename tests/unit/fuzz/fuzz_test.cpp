@@ -21,10 +21,11 @@ TEST(FailureSignature, StaysAsAProgramShrinks) {
 }
 
 TEST(FailureSignature, TellsOtherFailuresApart) {
-  EXPECT_NE(signature(Kind::mismatch, "output is of type int, but eager gives Tensor"),
-            signature(Kind::mismatch, "output differs in 1 of 1 elements"));
-  EXPECT_NE(signature(Kind::mismatch, "output has dtype torch.int64, but eager gives torch.float32"),
-            signature(Kind::mismatch, "output differs in 1 of 1 elements"));
+  const Result wrong_dtype{.findings = {{.kind = Kind::mismatch, .aspect = Aspect::dtype}}};
+  EXPECT_EQ(FailureSignature::of({.kind = Kind::mismatch, .aspect = Aspect::values}).in(wrong_dtype),
+            nullptr);
+  EXPECT_NE(FailureSignature::of({.kind = Kind::mismatch, .aspect = Aspect::dtype}).in(wrong_dtype), nullptr);
+  EXPECT_NE(FailureSignature::of({.kind = Kind::mismatch}).in(wrong_dtype), nullptr);
   EXPECT_NE(signature(Kind::codegen_error, "InductorError: KeyError: buf1"),
             signature(Kind::codegen_error, "InductorError: TypeError: Cannot convert symbols to int"));
   EXPECT_NE(signature(Kind::compile_error, "no matching function for call to 'maximum(VecMask<float, 2>&)'"),
@@ -39,8 +40,8 @@ TEST(FailureSignature, StaticCodeAndGraphBreaksAreNoFault) {
   EXPECT_FALSE(is_fault(*gravest_finding(result)));
   result.findings.push_back({.kind = Kind::mismatch});
   EXPECT_TRUE(is_fault(*gravest_finding(result)));
-  EXPECT_FALSE(is_fault({.kind = Kind::codegen_error, .message = "Unsupported: Data dependent operator"}));
-  EXPECT_TRUE(is_fault({.kind = Kind::codegen_error, .message = "InductorError: KeyError: buf1"}));
+  EXPECT_FALSE(is_fault({.kind = Kind::codegen_error, .error = "Unsupported"}));
+  EXPECT_TRUE(is_fault({.kind = Kind::codegen_error, .error = "InductorError"}));
 }
 
 TEST(Novelty, PatternsKeepTypesAndDropNamesAndNumbers) {

@@ -31,7 +31,12 @@ TEST(Cause, DigitsOfNamesTellCausesApart) {
 TEST(Cause, WrongValuesAndSignalsGroupOnlyWithinACase) {
   EXPECT_EQ(cause("a", Kind::mismatch, "1 differs").key, cause("a", Kind::mismatch, "all differ").key);
   EXPECT_NE(cause("a", Kind::mismatch, "1 differs").key, cause("b", Kind::mismatch, "1 differs").key);
-  EXPECT_NE(cause("a", Kind::crash, "died of SIGSEGV").key, cause("b", Kind::crash, "died of SIGSEGV").key);
+  Result killed{.case_name = "a",
+                .failures = {Kind::crash},
+                .findings = {{.kind = Kind::crash, .message = "it died", .signal = "SIGSEGV"}}};
+  const std::string first = cause_of(killed).value_or(Cause()).key;
+  killed.case_name = "b";
+  EXPECT_NE(first, cause_of(killed).value_or(Cause()).key);
 }
 
 TEST(Cause, TheSetUpIsBlamedForBrokenCasesAndMachines) {

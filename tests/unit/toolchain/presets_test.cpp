@@ -33,7 +33,7 @@ std::string refusal_of(std::string_view text) {
 TEST(Presets, TakeANameApart) {
   const Presets presets = bundled_and("");
   const auto parts = [&](const char* name) {
-    const Request request = presets.parse(name);
+    const ToolchainRequest request = presets.parse(name);
     return fmt::format("{}|{}|{}", request.preset->settings.preset, request.version, request.isa);
   };
   EXPECT_EQ(parts("gcc"), "gcc||");

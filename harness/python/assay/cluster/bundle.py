@@ -6,8 +6,8 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from assay.errors import UserError
-from assay.script_file import imported_modules
+from assay.model.errors import UserError
+from assay.sources.script_file import imported_modules
 
 _MOST_BYTES = 64 * 2**20
 

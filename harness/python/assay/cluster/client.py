@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from assay.cluster import bundle
-from assay.errors import UserError, summarise
+from assay.model.errors import UserError, summarise
 
 # A pickled function would need this package on the worker, or else the same version of Python.
 _RUN_TASK = "exec(source, scope) or scope['run'](*arguments)"
@@ -36,7 +36,7 @@ class Channel:
         return json.loads(self._stream.readline())
 
     def send(self, event: str, **fields: Any) -> None:
-        print(json.dumps({"event": event, **fields}), file=self._stream, flush=True)
+        print(json.dumps({"type": event, "body": fields}), file=self._stream, flush=True)
 
 
 @contextlib.contextmanager

@@ -1,17 +1,17 @@
-"""Picks the Python that is to be Dask's client. Called in the host."""
+"""Picks the Python that is to be Dask's client. Called in the fork server."""
 
 import importlib.util
 import os
 import shutil
 import sys
 from pathlib import Path
-from typing import Any
 
-from assay.errors import UserError
-from assay.suites import packages
+from assay.model.errors import UserError
+from assay.protocol.messages import DaskPython
+from assay.sources.suites import packages
 
 
-def find(home: str) -> dict[str, Any] | None:
+def find(home: str) -> DaskPython | None:
     """The `python`, and the `path` that it needs beyond its own; or None if Dask has to be installed.
 
     A client should match its cluster, so a Dask of the user's comes before one of ours.
@@ -22,18 +22,18 @@ def find(home: str) -> dict[str, Any] | None:
                 f"ASSAY_DASK_PYTHON names {named!r}, which is not a program",
                 "Point it at a Python that has `distributed`, or unset it.",
             )
-        return {"python": os.path.abspath(python), "path": []}
+        return DaskPython(os.path.abspath(python), [])
     if importlib.util.find_spec("distributed"):
-        return {"python": sys.executable, "path": []}
+        return DaskPython(sys.executable, [])
     if python := _python_of_dask_command():
-        return {"python": python, "path": []}
+        return DaskPython(python, [])
     return None if packages.missing("dask", home) else install(home)
 
 
-def install(home: str) -> dict[str, Any]:
+def install(home: str) -> DaskPython:
     known = len(sys.path)
     packages.install("dask", home)
-    return {"python": sys.executable, "path": sys.path[known:]}
+    return DaskPython(sys.executable, sys.path[known:])
 
 
 def _python_of_dask_command() -> str | None:

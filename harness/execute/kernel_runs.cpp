@@ -1,0 +1,233 @@
+#include "harness/execute/kernel_runs.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <list>
+
+namespace assay {
+namespace {
+
+// Forks that have generated code and wait for the compiler, each with some 50 MiB of its own.
+constexpr size_t most_waiting = 16;
+// Some five seconds of gcc's time, of which its start takes one.
+constexpr size_t least_bytes_in_part = 160'000;
+
+size_t bytes_to_build(const TestRecord& record) {
+  size_t bytes = 0;
+  for (const EmittedKernel& kernel : record.kernels) bytes += kernel.built ? 0 : kernel.source.size();
+  return bytes;
+}
+
+/// Runs the kernels of a worker's tests one after another in one fork of it, which saves a fork for each.
+///
+/// Only a pass is taken on trust. A failure ends the fork, and is judged as if the test had run alone.
+class SharedFork {
+ public:
+  SharedFork(Worker& worker, Duration timeout) : worker_(worker), timeout_(timeout) {}
+
+  bool is_of(const Worker& worker) const { return &worker == &worker_; }
+
+  /// Runs a test whose kernels are built. Returns nothing if it asks for another kernel.
+  std::optional<TestRecord> run(const request::RunTest& name, const TestRecord& prepared);
+
+ private:
+  struct Entry {
+    request::RunTest name;
+    TestRecord prepared;
+  };
+
+  struct Try {
+    std::optional<TestRecord> record;
+    bool passed = false;
+  };
+
+  Try run_in(Worker& fork, const Entry& test) const;
+  Try run_after(std::span<const Entry> earlier, const Entry& test) const;
+  std::optional<TestRecord> judge_failure(TestRecord failure, std::span<const Entry> earlier,
+                                          const Entry& test) const;
+
+  Worker& worker_;
+  Duration timeout_;
+  std::unique_ptr<Worker> fork_;
+  std::vector<Entry> passed_;  ///< in `fork_`
+};
+
+std::optional<TestRecord> SharedFork::run(const request::RunTest& name, const TestRecord& prepared) {
+  Entry test{name, prepared};
+  if (!fork_) fork_ = worker_.fork();
+  Try first = run_in(*fork_, test);
+  if (first.passed) {
+    passed_.push_back(std::move(test));
+    return std::move(first.record);
+  }
+  fork_.reset();
+  const std::vector<Entry> earlier = std::exchange(passed_, {});
+  if (!first.record || earlier.empty()) return std::move(first.record);
+  return judge_failure(std::move(*first.record), earlier, test);
+}
+
+SharedFork::Try SharedFork::run_in(Worker& fork, const Entry& test) const {
+  TestRecord record = test.prepared;
+  if (Exchange(fork, record, test.name, timeout_).advance() == Exchange::State::waiting_for_kernel) {
+    return {};
+  }
+  const bool passed = record.findings == test.prepared.findings && record.skip_reason.empty();
+  return {std::move(record), passed};
+}
+
+SharedFork::Try SharedFork::run_after(std::span<const Entry> earlier, const Entry& test) const {
+  const auto fork = worker_.fork();
+  for (const Entry& other : earlier) {
+    if (!run_in(*fork, other).passed) return {};
+  }
+  return run_in(*fork, test);
+}
+
+/// The earlier tests are blamed only if it fails after them every time, and never without them. Any other
+/// failure stands, or a test that fails now and then would go unseen.
+std::optional<TestRecord> SharedFork::judge_failure(TestRecord failure, std::span<const Entry> earlier,
+                                                    const Entry& test) const {
+  constexpr int confirmations = 2;
+  Try alone;
+  for (int count = 0; count < confirmations; ++count) {
+    alone = run_after({}, test);
+    if (!alone.passed) return std::move(alone.record);
+  }
+  for (int count = 0; count < confirmations; ++count) {
+    if (run_after(earlier, test).passed) return failure;
+  }
+  std::vector<std::string> suspects;
+  for (const Entry& other : earlier) suspects.push_back(other.name.case_name);
+  if (alone.record) {
+    alone.record->notes.push_back(fmt::format(
+        "it failed only in a process that had run {}; --toolchain clang-asan may show a stray write",
+        fmt::join(suspects, ", ")));
+  }
+  return std::move(alone.record);
+}
+
+request::RunTest run_request(const Prepared& test) {
+  return {test.attempt->test->case_name, test.attempt->test->dtype};
+}
+
+/// A test on one toolchain.
+struct Run {
+  const Prepared* test;
+  TestRecord record;
+  std::unique_ptr<Worker> fork;
+  std::optional<Exchange> exchange;
+};
+
+class Runs {
+ public:
+  Runs(const Toolchain& toolchain, Batching batching, const BatchContext& context)
+      : toolchain_(toolchain), batching_(batching), context_(context) {}
+
+  void add(const Prepared& test) {
+    Seconds& seconds = runs_.emplace_back(Run{&test, test.record}).record.seconds;
+    const auto sharers = static_cast<double>(test.attempt->toolchains.size());
+    seconds = {.eager = seconds.eager / sharers, .codegen = seconds.codegen / sharers};
+  }
+
+  /// A run that generates code as it goes stops at its first kernel. Those that wait share the next batch.
+  void finish_all() {
+    while (!runs_.empty()) {
+      const auto batches = cut_batches();
+      context_.queue.share(batches.size(), [&](size_t at) {
+        build_kernels(batches[at], toolchain_, context_.builder, batching_);
+      });
+      size_t waiting = 0;
+      for (auto run = runs_.begin(); run != runs_.end() && waiting < most_waiting;) {
+        if (advance(*run)) {
+          run->fork.reset();
+          context_.listener.on_finished(*run->test->attempt, toolchain_, run->record);
+          run = runs_.erase(run);
+        } else {
+          ++waiting;
+          ++run;
+        }
+      }
+    }
+  }
+
+ private:
+  /// One batch is cheapest. But at the end of a run, other threads would be idle while a large one compiles.
+  std::vector<std::vector<TestRecord*>> cut_batches() {
+    size_t total = 0;
+    for (const Run& run : runs_) total += bytes_to_build(run.record);
+    const bool may_get_help =
+        context_.plan.toolchains.size() == 1 && context_.queue.attempts_waiting() < runs_.size();
+    const size_t count =
+        std::clamp<size_t>(total / least_bytes_in_part, 1, may_get_help ? context_.plan.jobs : 1);
+    std::vector<std::vector<TestRecord*>> batches(count);
+    size_t before = 0;
+    for (Run& run : runs_) {
+      batches[before * count / (total + 1)].push_back(&run.record);
+      before += bytes_to_build(run.record);
+    }
+    return batches;
+  }
+
+  /// Returns whether the run is over.
+  bool advance(Run& run) {
+    if (!run.exchange) {
+      if (run.record.is_settled() || run_in_shared_fork(run)) return true;
+      run.fork = run.test->worker->fork();
+      run.exchange.emplace(*run.fork, run.record, run_request(*run.test), context_.plan.timeout);
+    }
+    return run.exchange->advance() != Exchange::State::waiting_for_kernel;
+  }
+
+  /// Only for a test whose own code has run in the worker without harm. A driver is never shared, as a
+  /// sanitizer reports each fault once in a process.
+  bool run_in_shared_fork(Run& run) {
+    if (run.test->unshareable || run.record.graphs.empty() || toolchain_.is_foreign() ||
+        batching_ == Batching::alone) {
+      return false;
+    }
+    Worker& worker = *run.test->worker;
+    if (!shared_ || !shared_->is_of(worker)) shared_.emplace(worker, context_.plan.timeout);
+    std::optional<TestRecord> record = shared_->run(run_request(*run.test), run.record);
+    if (record) run.record = std::move(*record);
+    return record.has_value();
+  }
+
+  const Toolchain& toolchain_;
+  Batching batching_;
+  const BatchContext& context_;
+  std::list<Run> runs_;
+  std::optional<SharedFork> shared_;
+};
+
+}  // namespace
+
+void build_kernels(std::span<TestRecord* const> tests, const Toolchain& toolchain, Builder& builder,
+                   Batching batching) {
+  std::vector<Kernel> kernels;
+  std::vector<std::pair<TestRecord*, EmittedKernel*>> owners;
+  for (TestRecord* record : tests) {
+    for (EmittedKernel& kernel : record->kernels) {
+      if (kernel.built) continue;
+      kernels.push_back(kernel.for_toolchain(toolchain.name));
+      owners.emplace_back(record, &kernel);
+    }
+  }
+  std::vector<Built> built = builder.build(toolchain, kernels, batching);
+  for (size_t at = 0; at < built.size(); ++at) {
+    owners[at].first->seconds.compile += built[at].cpu_seconds;
+    owners[at].second->built = std::move(built[at]);
+  }
+}
+
+void run_prepared(std::span<Prepared* const> tests, const Toolchain& toolchain, Batching batching,
+                  const BatchContext& context) {
+  Runs runs(toolchain, batching, context);
+  for (const Prepared* test : tests) {
+    if (std::ranges::count(test->attempt->toolchains, &toolchain) > 0) runs.add(*test);
+  }
+  runs.finish_all();
+}
+
+}  // namespace assay

@@ -1,0 +1,147 @@
+#pragma once
+
+#include <map>
+
+#include "harness/protocol/codec.hpp"
+
+// The protocol between the assay command and a Python process: the fork server, or a worker.
+//
+// A message is one line of JSON, {"type": NAME, "body": {...}}, on descriptor 3. The command sends a request
+// (requests.hpp). The process answers with events, each with its CPU time in "clock", of which the last is
+// `Reply` or `Failed`. Two lines are no JSON, since C++ answers them before Python sees them: "fork", with
+// two descriptors, and "reap PID". Each gets a number.
+//
+// - A process may die at any moment, so it sends each fact as it learns it, and not a result at the end.
+// - A message or a field that the reader does not know is an error. Were it ignored, a misspelt finding would
+//   be a pass. Both sides come from one installation, so nothing is kept for older versions.
+// - A schema compiler would save writing each message twice, but every installation would need it. Instead
+//   tests/data/protocol.jsonl has a sample of each, which the tests of both languages read and write back.
+//   harness/python/assay/protocol/messages.py is the other side.
+namespace assay {
+
+constexpr int protocol_version = 1;
+
+/// What a test is doing. It decides whose fault a death is.
+enum class Stage { load, inputs, eager, codegen, dry_run, compile, run, compare };
+const Words& spellings(Stage);
+
+namespace event {
+
+struct Entered {
+  Stage stage = Stage::load;
+  std::string size;
+  ASSAY_MESSAGE(Entered, stage, size)
+};
+
+/// The text that defines the test.
+struct Source {
+  std::string text;
+  ASSAY_MESSAGE(Source, text)
+};
+
+/// The checks for dynamic code apply to the test.
+struct Dynamic {
+  ASSAY_MESSAGE(Dynamic)
+};
+
+struct Graph {
+  std::string code;
+  ASSAY_MESSAGE(Graph, code)
+};
+
+struct KernelEmitted {
+  std::string key;
+  Words argtypes;
+  std::string source;
+  std::map<std::string, Words> flags;  ///< by the name of the toolchain
+  bool only_headers = false;
+  ASSAY_MESSAGE(KernelEmitted, key, argtypes, source, flags, only_headers)
+};
+
+/// The process waits for a line with a `BuiltKernel`, or with null if the kernel cannot run.
+struct NeedKernel {
+  std::string key;
+  ASSAY_MESSAGE(NeedKernel, key)
+};
+
+/// Inductor's own builder has started a compiler, whose time is not the test's.
+struct BuildStarted {
+  ASSAY_MESSAGE(BuildStarted)
+};
+
+struct BuildEnded {
+  double seconds = 0;
+  ASSAY_MESSAGE(BuildEnded, seconds)
+};
+
+/// What went into the last graph, for `Coverage`.
+struct Exercised {
+  std::string group;
+  Words names;
+  ASSAY_MESSAGE(Exercised, group, names)
+};
+
+struct Note {
+  std::string text;
+  ASSAY_MESSAGE(Note, text)
+};
+
+struct Compared {
+  std::string size;
+  bool refused = false;  ///< tracing gave the expected error, so no code is owed
+  ASSAY_MESSAGE(Compared, size, refused)
+};
+
+struct Skipped {
+  std::string reason;
+  ASSAY_MESSAGE(Skipped, reason)
+};
+
+/// An exception that nothing expected has ended the test.
+struct Raised {
+  std::string error;
+  std::string summary;
+  std::string traceback;
+  ASSAY_MESSAGE(Raised, error, summary, traceback)
+};
+
+struct Reply {
+  Json value;  ///< the request's `Answer`
+  ASSAY_MESSAGE(Reply, value)
+};
+
+/// It ends the command as an Error.
+struct Failed {
+  std::string cause;
+  std::string hint;
+  ASSAY_MESSAGE(Failed, cause, hint)
+};
+
+using assay::from_json;
+using assay::to_json;
+
+}  // namespace event
+
+using Event = std::variant<event::Entered, event::Source, event::Dynamic, event::Graph, event::KernelEmitted,
+                           event::NeedKernel, event::BuildStarted, event::BuildEnded, event::Exercised,
+                           event::Note, event::Compared, Finding, Unchecked, event::Skipped, event::Raised,
+                           event::Reply, event::Failed>;
+
+Event read_event(const Json& envelope);
+
+/// How to start the kernel runner of a toolchain whose kernels cannot be loaded into Python.
+struct RunnerCommand {
+  Words words;
+  std::map<std::string, std::string> environment;
+  std::string folder;
+  ASSAY_MESSAGE(RunnerCommand, words, environment, folder)
+};
+
+struct BuiltKernel {
+  std::string library;
+  std::string symbol;
+  std::optional<RunnerCommand> runner;
+  ASSAY_MESSAGE(BuiltKernel, library, symbol, runner)
+};
+
+}  // namespace assay

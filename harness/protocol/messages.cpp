@@ -1,0 +1,22 @@
+#include "harness/protocol/requests.hpp"
+
+namespace assay {
+
+const Words& spellings(Stage) {
+  static const Words names{"load", "inputs", "eager", "codegen", "dry-run", "compile", "run", "compare"};
+  return names;
+}
+
+const Words& spellings(Fitness) {
+  static const Words names{"ready", "full", "spoiled"};
+  return names;
+}
+
+const Words& spellings(ShrinkStep) {
+  static const Words names{"operators", "inputs"};
+  return names;
+}
+
+Event read_event(const Json& envelope) { return open_envelope<Event>(envelope); }
+
+}  // namespace assay

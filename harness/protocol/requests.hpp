@@ -1,0 +1,394 @@
+#pragma once
+
+#include "harness/protocol/events.hpp"
+
+// What the assay command asks of Python, each with the type of its `Answer`. events.hpp describes the
+// protocol.
+namespace assay {
+
+struct Versions {
+  std::string torch;
+  std::string python;
+  ASSAY_MESSAGE(Versions, torch, python)
+};
+
+/// What Python needs to know of a toolchain.
+struct Target {
+  std::string name;
+  std::string compiler;
+  std::string isa;
+  std::string system;
+  ASSAY_MESSAGE(Target, name, compiler, isa, system)
+};
+
+struct Warmed {
+  std::string isa;                     ///< the one that Inductor picks here
+  std::map<std::string, Words> flags;  ///< each toolchain's usual ones
+  std::string source;                  ///< of a kernel
+  ASSAY_MESSAGE(Warmed, isa, flags, source)
+};
+
+struct StartupSeconds {
+  double imports = 0;
+  double warm_up = 0;
+  ASSAY_MESSAGE(StartupSeconds, imports, warm_up)
+};
+
+/// A device and its compiler, or else what is `missing`.
+struct GpuDescription {
+  std::string missing;
+  std::string hint;
+  std::string name;
+  std::string architecture;
+  int count = 0;
+  size_t free_memory = 0;
+  std::string runtime;
+  bool rocm = false;
+  std::string triton;  ///< its version
+  std::string folder;  ///< Triton's
+  ASSAY_MESSAGE(GpuDescription, missing, hint, name, architecture, count, free_memory, runtime, rocm, triton,
+                folder)
+};
+
+/// Has a test store programs of one call, or of its first for "", and compare nothing.
+struct CaptureCall {
+  std::string size;
+  bool cpp_wrapper = false;
+  ASSAY_MESSAGE(CaptureCall, size, cpp_wrapper)
+};
+
+struct ListedTest {
+  std::string case_name;
+  std::string dtype;
+  int line = 0;
+  bool raises = false;
+  Kinds marked_xfail;
+  ASSAY_MESSAGE(ListedTest, case_name, dtype, line, raises, marked_xfail)
+};
+
+/// The tests of a file, or why it has none.
+struct Listing {
+  std::vector<ListedTest> tests;
+  std::string skip_reason;
+  std::optional<Finding> failure;
+  Words depends;  ///< the files whose change could alter this
+  ASSAY_MESSAGE(Listing, tests, skip_reason, failure, depends)
+};
+
+/// The state of a worker after it has prepared a test.
+enum class Fitness {
+  ready,
+  full,     ///< it takes no more tests
+  spoiled,  ///< for every test that it holds
+};
+const Words& spellings(Fitness);
+
+/// harness/python/assay/backends/device_faults.py explains them.
+using DeviceFaults = std::map<std::string, std::string>;
+
+struct Aftermath {
+  DeviceFaults faults;  ///< with one more than before if the test must start over
+  std::string spent;    ///< why the worker can run no further test, if it cannot
+  ASSAY_MESSAGE(Aftermath, faults, spent)
+};
+
+struct PythonCommand {
+  std::string python;
+  std::map<std::string, std::string> environment;
+  ASSAY_MESSAGE(PythonCommand, python, environment)
+};
+
+/// A program that can be rewritten. It lies in `BeginRun::programs`, and only Python reads it.
+struct StoredProgram {
+  std::string name;
+  Words operators;  ///< each with the kinds of its operands: "amin(narrow int)"
+  Words settings;   ///< "backward", "cpp.threads=1"
+  std::string source;
+  Words marks;  ///< of the move that made it
+  ASSAY_MESSAGE(StoredProgram, name, operators, settings, source, marks)
+};
+using StoredPrograms = std::vector<StoredProgram>;
+
+/// `operators` takes in outputs and settings, and `inputs` sizes, dtypes, layouts and values.
+enum class ShrinkStep { operators, inputs };
+const Words& spellings(ShrinkStep);
+
+struct DaskPython {
+  std::string python;
+  Words path;  ///< what it needs beyond its own
+  ASSAY_MESSAGE(DaskPython, python, path)
+};
+
+/// A `TestFailure` of PyTorch's, as it is read with ROCm or without.
+struct UpstreamEntry {
+  std::string name;
+  bool rocm = false;
+  Words devices;
+  bool skip = false;
+  std::string reason;
+  std::string place;
+  ASSAY_MESSAGE(UpstreamEntry, name, rocm, devices, skip, reason, place)
+};
+
+/// An `# assay:` comment.
+struct CarriedLine {
+  std::string text;
+  std::string place;
+  ASSAY_MESSAGE(CarriedLine, text, place)
+};
+
+struct UpstreamTable {
+  std::vector<UpstreamEntry> entries;
+  std::vector<CarriedLine> carried;
+  Words warnings;
+  ASSAY_MESSAGE(UpstreamTable, entries, carried, warnings)
+};
+
+namespace request {
+
+// Starting the fork server.
+
+struct Hello {
+  using Answer = std::string;  ///< Python's version and path
+  int version = protocol_version;
+  ASSAY_MESSAGE(Hello, version)
+};
+
+struct ImportPyTorch {
+  using Answer = Versions;
+  std::string device;
+  std::string scratch;  ///< where Inductor may write
+  ASSAY_MESSAGE(ImportPyTorch, device, scratch)
+};
+
+struct ImportCompiler {
+  using Answer = Done;
+  ASSAY_MESSAGE(ImportCompiler)
+};
+
+struct InstallHooks {
+  using Answer = Done;
+  ASSAY_MESSAGE(InstallHooks)
+};
+
+/// Installs the hooks, and runs the code generator once.
+struct WarmUp {
+  using Answer = Warmed;
+  std::vector<Target> toolchains;
+  ASSAY_MESSAGE(WarmUp, toolchains)
+};
+
+struct TimeStartup {
+  using Answer = StartupSeconds;
+  ASSAY_MESSAGE(TimeStartup)
+};
+
+/// Only of a worker, since it starts the driver.
+struct DescribeGpu {
+  using Answer = GpuDescription;
+  std::string device;
+  ASSAY_MESSAGE(DescribeGpu, device)
+};
+
+struct LoadGpuCompiler {
+  using Answer = Done;
+  std::string device;
+  int count = 0;
+  ASSAY_MESSAGE(LoadGpuCompiler, device, count)
+};
+
+struct FindMissingPackages {
+  using Answer = Words;
+  std::string suite;
+  std::string home;
+  ASSAY_MESSAGE(FindMissingPackages, suite, home)
+};
+
+/// Installs and imports what a suite needs.
+struct LoadSuite {
+  using Answer = Done;
+  std::string suite;
+  std::string home;
+  int samples = 0;
+  Words models;
+  ASSAY_MESSAGE(LoadSuite, suite, home, samples, models)
+};
+
+// Runs and tests.
+
+/// The options of the workers that are forked from now on. `EndRun` undoes all that it changes.
+struct BeginRun {
+  using Answer = Done;
+  Wrapper wrapper = Wrapper::python;
+  bool stress = false;
+  bool coverage = false;
+  std::string scratch;  ///< a folder that goes when the run ends
+  std::string triton_cache;
+  std::string programs;  ///< the folder of each `StoredProgram`
+  std::optional<CaptureCall> capture;
+  ASSAY_MESSAGE(BeginRun, wrapper, stress, coverage, scratch, triton_cache, programs, capture)
+};
+
+struct EndRun {
+  using Answer = Done;
+  ASSAY_MESSAGE(EndRun)
+};
+
+/// All that a test could exercise: by group and name, why it is out of the CPU's reach, or "".
+struct ListInventory {
+  using Answer = std::map<std::string, std::map<std::string, std::string>>;
+  ASSAY_MESSAGE(ListInventory)
+};
+
+struct Collect {
+  using Answer = Listing;
+  std::string file;
+  std::string device;
+  bool named = false;  ///< the user named the file itself, and not only its folder
+  ASSAY_MESSAGE(Collect, file, device, named)
+};
+
+/// Imports the file whose tests the worker is then asked about.
+struct OpenFile {
+  using Answer = bool;  ///< whether a persistent worker is still fit for the tests of other files
+  std::string file;
+  std::string device;
+  uint64_t seed = 0;
+  Target emitter;  ///< code is emitted for it, and serves all the toolchains
+  std::vector<Target> toolchains;
+  ASSAY_MESSAGE(OpenFile, file, device, seed, emitter, toolchains)
+};
+
+/// Eager and the dry run.
+struct PrepareTest {
+  using Answer = Fitness;
+  std::string case_name;
+  std::string dtype;
+  ASSAY_MESSAGE(PrepareTest, case_name, dtype)
+};
+
+/// All that is left of the test.
+struct RunTest {
+  using Answer = Done;
+  std::string case_name;
+  std::string dtype;
+  ASSAY_MESSAGE(RunTest, case_name, dtype)
+};
+
+struct StartPersistent {
+  using Answer = Done;
+  std::string device;
+  bool warm = false;  ///< it first compiles a kernel, which also proves the device
+  ASSAY_MESSAGE(StartPersistent, device, warm)
+};
+
+/// The whole test, in a persistent worker.
+struct RunInPlace {
+  using Answer = Aftermath;
+  std::string case_name;
+  std::string dtype;
+  DeviceFaults faults;
+  ASSAY_MESSAGE(RunInPlace, case_name, dtype, faults)
+};
+
+/// The worker exits without a reply.
+struct Leave {
+  using Answer = Done;
+  ASSAY_MESSAGE(Leave)
+};
+
+// Fuzzing and reducing: see harness/python/assay/reduce/store.py.
+
+/// How to start a script under plain torch.compile.
+struct DescribePlainPython {
+  using Answer = PythonCommand;
+  ASSAY_MESSAGE(DescribePlainPython)
+};
+
+struct DrawPrograms {
+  using Answer = StoredPrograms;
+  uint64_t seed = 0;
+  std::vector<int> numbers;
+  std::map<std::string, double> merits;
+  ASSAY_MESSAGE(DrawPrograms, seed, numbers, merits)
+};
+
+struct FocusProgram {
+  using Answer = StoredPrograms;
+  std::string name;
+  std::string size;
+  ASSAY_MESSAGE(FocusProgram, name, size)
+};
+
+struct ValidateProgram {
+  using Answer = StoredPrograms;
+  std::string name;
+  ASSAY_MESSAGE(ValidateProgram, name)
+};
+
+struct ProposeMoves {
+  using Answer = StoredPrograms;
+  std::string name;
+  ShrinkStep step = ShrinkStep::operators;
+  Finding finding;
+  Words tried;
+  int count = 0;
+  ASSAY_MESSAGE(ProposeMoves, name, step, finding, tried, count)
+};
+
+struct RemoveOperators {
+  using Answer = StoredPrograms;
+  std::string name;
+  Words features;
+  ASSAY_MESSAGE(RemoveOperators, name, features)
+};
+
+struct WriteScript {
+  using Answer = std::string;
+  std::string name;
+  Finding finding;
+  Words remarks;         ///< for the head of the file
+  std::string compiler;  ///< only if it is not the one that Inductor picks; and so for `isa`
+  std::string isa;
+  ASSAY_MESSAGE(WriteScript, name, finding, remarks, compiler, isa)
+};
+
+struct WriteCase {
+  using Answer = std::string;
+  std::string name;
+  std::string case_name;
+  Words remarks;
+  ASSAY_MESSAGE(WriteCase, name, case_name, remarks)
+};
+
+// Other commands. These need no PyTorch.
+
+struct FindDask {
+  using Answer = std::optional<DaskPython>;  ///< none if Dask has to be installed
+  std::string home;
+  bool install = false;
+  ASSAY_MESSAGE(FindDask, home, install)
+};
+
+struct ReadUpstreamTable {
+  using Answer = UpstreamTable;
+  std::string path;
+  ASSAY_MESSAGE(ReadUpstreamTable, path)
+};
+
+using assay::from_json;
+using assay::to_json;
+
+}  // namespace request
+
+using Request =
+    std::variant<request::Hello, request::ImportPyTorch, request::ImportCompiler, request::InstallHooks,
+                 request::WarmUp, request::TimeStartup, request::DescribeGpu, request::LoadGpuCompiler,
+                 request::FindMissingPackages, request::LoadSuite, request::BeginRun, request::EndRun,
+                 request::ListInventory, request::Collect, request::OpenFile, request::PrepareTest,
+                 request::RunTest, request::StartPersistent, request::RunInPlace, request::Leave,
+                 request::DescribePlainPython, request::DrawPrograms, request::FocusProgram,
+                 request::ValidateProgram, request::ProposeMoves, request::RemoveOperators,
+                 request::WriteScript, request::WriteCase, request::FindDask, request::ReadUpstreamTable>;
+
+}  // namespace assay

@@ -1,0 +1,266 @@
+"""Takes one program through eager, the code generator and the comparison.
+
+    result = check(Program(torch.sin, [Call("n=5", (torch.randn(5),))]))
+
+It needs PyTorch, but no assay process. It prints nothing, and leaves PyTorch's settings as it found them.
+"""
+
+import contextlib
+import dataclasses
+import difflib
+from collections.abc import Iterator
+
+import torch
+
+from assay.backends.device_faults import ContextLost, DeviceFault
+from assay.backends.inductor import Compiled, InductorBackend
+from assay.compare.comparison import compare
+from assay.compare.reference_runs import ReferenceRuns
+from assay.compare.snapshot import Snapshot, largest_defined, take_snapshot
+from assay.inputs.resizing import derive_calls
+from assay.inputs.seeding import generator_states, seed_generators
+from assay.inputs.stress import HarderCalls
+from assay.model.errors import CaseError, KernelUnavailable, NeedsCompile, summarise
+from assay.model.program import Call, Options, Program
+from assay.model.recorder import Recorder
+from assay.model.result import Aspect, Compared, Dynamic, Finding, Kind, Result, Stage
+from assay.pytorch import compiler, shapes, triton
+
+_MISMATCHES_PER_CALL = 3
+_STRESS_FAILURES = 3
+
+
+def check(program: Program, backend: InductorBackend | None = None, options: Options | None = None) -> Result:
+    """Compiles the program, and compares each call with eager. By default Inductor builds the kernels."""
+    backend, result = backend or InductorBackend(), Result()
+    with backend.recorder.also_to(result.add), reporting_early_ends(backend.recorder):
+        Check(program, backend, options or Options()).finish()
+    return result
+
+
+@contextlib.contextmanager
+def reporting_early_ends(recorder: Recorder) -> Iterator[None]:
+    """Stops the exceptions by which a `Check` ends early, and records what is not yet recorded."""
+    try:
+        yield
+    except (KernelUnavailable, ContextLost):
+        pass
+    except CaseError as error:
+        recorder.fail(Kind.CASE_ERROR, str(error), error.size, error.__cause__)
+
+
+class Check:
+    """`check` in steps, for a caller that compiles the kernels of many programs between them.
+
+    The steps are eager (the constructor), `generate_code` and `finish`. What they find goes to the backend's recorder.
+    """
+
+    def __init__(
+        self, program: Program, backend: InductorBackend, options: Options, compiled: Compiled | None = None
+    ) -> None:
+        """Runs eager at every size, and raises a CaseError if it does not do as the program says.
+
+        Args:
+            compiled: the subject, where it has options of its own or has been called before.
+        """
+        _check_settings(program)
+        self._program = program = backend.adapt(program)
+        self._backend = backend
+        self._recorder = backend.recorder
+        self._options = options
+        self._draws_randomly = False
+        self._expected = [self._run_eager(call) for call in program.calls]
+        self._compiled = compiled or backend.compile(
+            program.subject, {"dynamic": program.dynamic, "fullgraph": program.fullgraph}
+        )
+        self._has_tried_codegen = False
+        self._has_code = False
+        self._shapes: shapes.SymbolicShapes | None = None
+        self._failures = 0
+        self._left_out = 0
+        if program.dynamic:
+            self._recorder.add(Dynamic())
+
+    def generate_code(self) -> None:
+        """Derives further shapes if the program asks for them, and makes a dry run of each call."""
+        if self._has_tried_codegen:
+            return
+        self._has_tried_codegen = True
+        if self._program.derive_shapes:
+            self._derive_shapes()
+        elif dry_run := self._dry_run():
+            with dry_run:
+                self._compile_calls()
+
+    def finish(self) -> None:
+        """Runs the compiled code at every size, and records each way in which it differs from eager."""
+        self.generate_code()
+        with self._compiling():
+            for call, expected in zip(self._program.calls, self._expected, strict=True):
+                if not self._check_call(call, expected):
+                    return
+            if self._options.stress and not self._failures:
+                self._stress()
+
+    @contextlib.contextmanager
+    def _compiling(self) -> Iterator[None]:
+        with self._backend.hooked(), compiler.patched(self._program.config):
+            yield
+
+    def _dry_run(self) -> contextlib.AbstractContextManager[None] | None:
+        return self._backend.dry_run(self._program) if self._options.dry_run else None
+
+    def _compile_calls(self) -> None:
+        self._has_code = False
+        with self._compiling():
+            for call in (call for call in self._program.calls if not call.optional):
+                # An error may come from the zeros of a dry run. If it is real, `finish` meets it again.
+                try:
+                    self._run_compiled(call)
+                except Exception as error:
+                    if compiler.is_codegen_error(error):
+                        return
+        self._has_code = True
+
+    def _derive_shapes(self) -> None:
+        """Only a compilation shows which dimensions are symbolic."""
+        program = self._program
+        self._backend.traced_inputs = []
+        with self._dry_run() or contextlib.nullcontext():
+            self._compile_calls()
+        if not self._has_code:
+            return
+        self._shapes = shapes.read_shapes(self._backend.traced_inputs)
+        derived = derive_calls(program.calls[0], self._shapes, self._run_eager, program.seed)
+        if not derived:
+            self._recorder.note(f"no further shape could be derived from {program.calls[0].size}")
+            return
+        self._program = dataclasses.replace(program, calls=program.calls + [call for call, _ in derived])
+        self._expected += [expected for _, expected in derived]
+        if dry_run := self._dry_run():
+            with dry_run:
+                self._compile_calls()
+
+    def _stress(self) -> None:
+        program = self._program
+        if program.raises or (self._draws_randomly and not compiler.setting("fallback_random")):
+            self._recorder.note(f"it was not stressed, as it {'raises' if program.raises else 'draws random numbers'}")
+            return
+
+        def run_eager(call: Call) -> tuple[int, Snapshot]:
+            return largest_defined(program, call), take_snapshot(program, call)
+
+        harder = HarderCalls(program, self._shapes, run_eager, self._recorder)
+        for call, expected in harder:
+            if not self._check_call(call, expected) or self._failures >= _STRESS_FAILURES:
+                break
+        self._recorder.note(harder.summary(self._left_out))
+
+    def _check_call(self, call: Call, expected: Snapshot | BaseException) -> bool:
+        """Returns whether the next call is worth a try."""
+        if self._options.capture:
+            self._options.capture(self._program, call)
+            return True
+        try:
+            actual = self._run_compiled(call)
+        except NeedsCompile:
+            self._left_out += 1
+        except Exception as error:
+            return self._judge_error(call, error, expected)
+        else:
+            self._judge_values(call, actual, expected)
+        return True
+
+    def _run_eager(self, call: Call) -> Snapshot | BaseException:
+        program = self._program
+        self._recorder.enter(Stage.EAGER, call.size)
+        try:
+            seen = self._backend.faults.take_step(program, lambda: take_snapshot(program, call))
+        except CaseError:
+            raise
+        except Exception as error:
+            if self._expects(error):
+                return error
+            raise CaseError(f"eager raised {summarise(error)}", call.size) from error
+        if program.raises:
+            raise CaseError("the case expects an error, but eager raised none", call.size)
+        after = generator_states(program.device)
+        seed_generators(program.seed, program.device)
+        self._draws_randomly |= not all(map(torch.equal, after, generator_states(program.device)))
+        return seen
+
+    def _run_compiled(self, call: Call) -> Snapshot:
+        self._recorder.enter(Stage.RUN if self._has_code else Stage.CODEGEN, call.size)
+        guards = len(self._compiled.failed_guards())
+        is_last = call is self._program.calls[-1]
+        try:
+            with compiler.only_known_graphs() if call.optional else contextlib.nullcontext():
+                return self._backend.faults.take_step(
+                    self._program,
+                    lambda: take_snapshot(self._program, call, self._compiled.call),
+                    goes_on=lambda fault: self._expects(fault) and not is_last,
+                )
+        except DeviceFault as fault:
+            if not self._expects(fault):
+                self._recorder.fail(Kind.CRASH, f"compiled code made the device fault: {fault}", call.size, fault)
+                raise ContextLost from fault
+            self._recorder.note("a device-side assert ends its worker, so each size was compiled and run in a new one")
+            raise
+        finally:
+            failed = self._compiled.failed_guards()[guards:]
+            if failed and self._program.dynamic and not call.optional:
+                message = f"compiled again, as a guard failed: {failed[0].splitlines()[0].split('  #')[0]}"
+                self._recorder.add(Finding(Kind.RECOMPILES, message[:400], call.size, "\n".join(failed)))
+
+    def _expects(self, error: Exception) -> bool:
+        """An assert is a kernel's only way to raise, so it stands for any error. No other fault does."""
+        if isinstance(error, DeviceFault):
+            return bool(self._program.raises) and error.is_assert
+        return isinstance(error, self._program.raises or ())
+
+    def _judge_values(self, call: Call, actual: Snapshot, expected: Snapshot | BaseException) -> None:
+        self._recorder.enter(Stage.COMPARE, call.size)
+        if isinstance(expected, BaseException):
+            message = f"compiled code raised nothing, but eager raised {summarise(expected)}"
+            self._recorder.fail(Kind.MISMATCH, message, call.size, aspect=Aspect.ERROR)
+        else:
+            references = ReferenceRuns(self._program, call, self._draws_randomly, self._recorder)
+            findings = compare(self._program, actual, expected, references)
+            self._failures += bool(findings)
+            for finding in findings[:_MISMATCHES_PER_CALL]:
+                self._recorder.add(dataclasses.replace(finding, size=call.size))
+        self._recorder.add(Compared(call.size))
+
+    def _judge_error(self, call: Call, error: Exception, expected: Snapshot | BaseException) -> bool:
+        """Returns whether the next size is worth a try."""
+        in_codegen = compiler.is_codegen_error(error)
+        if (
+            isinstance(expected, BaseException)
+            and self._expects(error)
+            and (not in_codegen or compiler.is_traced_error(error, expected))
+        ):
+            self._recorder.add(Compared(call.size, refused=in_codegen))
+        elif in_codegen:
+            report_codegen_error(self._recorder, error, call.size)
+            return False
+        elif isinstance(error, CaseError):
+            message = "no compiled output requires a gradient, but one of eager's does"
+            self._recorder.fail(Kind.MISMATCH, message, call.size, aspect=Aspect.REQUIRES_GRAD)
+        else:
+            self._failures += 1
+            self._recorder.fail(Kind.CRASH, f"compiled code raised {summarise(error)}", call.size, error)
+        return True
+
+
+def report_codegen_error(recorder: Recorder, error: Exception, size: str = "") -> None:
+    if refusal := triton.refusal(error):
+        recorder.fail(Kind.COMPILE_ERROR, refusal, size, error)
+    else:
+        recorder.fail(Kind.CODEGEN_ERROR, summarise(error), size, error)
+
+
+def _check_settings(program: Program) -> None:
+    if program.config and (unknown := program.config.keys() - set(known := compiler.setting_names())):
+        name = min(unknown)
+        hint = "".join(f"; did you mean {guess!r}?" for guess in difflib.get_close_matches(name, known, 1))
+        raise CaseError(f"config names {name!r}, which is no setting of this PyTorch{hint}")

@@ -1,0 +1,1 @@
+"""Records what a call does, and compares compiled code with eager."""

@@ -1,0 +1,147 @@
+"""Random tensors, and the holes of the templates in operators.txt."""
+
+import random
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+
+from assay.inputs.layouts import LAYOUTS, lay_out
+from assay.reduce.editable import Values
+
+Shape = tuple[int, ...]
+
+DTYPES = {
+    torch.float32: 7,
+    torch.float64: 2,
+    torch.float16: 2,
+    torch.bfloat16: 2,
+    torch.int64: 3,
+    torch.int32: 2,
+    torch.int16: 1,
+    torch.int8: 2,
+    torch.uint8: 2,
+    torch.bool: 2,
+}
+# Exact in every dtype, so that a comparison with one does not hang on where it is rounded.
+_NUMBERS = (0, 1, -1, 2, 3, -2, 5, 7, 8, 100, -100, 200, 0.0, 1.0, 0.5, -0.5, 2.0, 1.5, -2.5, 0.25, True)
+_SLICES = (":", ":", ":", "1:", ":-1", "::2", "1::2", "1::3", "2:-1", ":2", "-3:", "1:2", "0", "-1", "1", "None")
+_SHARE_FROM_PROGRAM = 0.6
+
+
+def pick_dtype(rng: random.Random) -> torch.dtype:
+    return rng.choices(list(DTYPES), list(DTYPES.values()))[0]
+
+
+def random_tensors(rng: random.Random, shapes: Sequence[Shape], dtype: torch.dtype) -> list[torch.Tensor]:
+    """One for each call, alike in the kind of their values and in their layout."""
+    generator = torch.Generator().manual_seed(rng.getrandbits(32))
+    kind = rng.choice(("small", "small", "wide", "positive"))
+    layout = rng.choice(list(LAYOUTS)) if rng.random() < 0.4 else "given"
+    return [lay_out(_values(shape, dtype, kind, generator), layout) for shape in shapes]
+
+
+def _values(shape: Shape, dtype: torch.dtype, kind: str, generator: torch.Generator) -> torch.Tensor:
+    if dtype == torch.bool:
+        return torch.rand(shape, generator=generator) < {"small": 0.5, "wide": 0.1, "positive": 0.9}[kind]
+    if dtype.is_floating_point:
+        normal = torch.randn(shape, generator=generator)
+        return {"small": normal, "wide": (normal * 160).round() / 4, "positive": normal.abs() + 0.25}[kind].to(dtype)
+    low, high = {"small": (-6, 7), "wide": (-30000, 30000), "positive": (1, 120)}[kind]
+    limits = torch.iinfo(dtype)
+    return torch.randint(max(low, limits.min), min(high, limits.max + 1), shape, generator=generator).to(dtype)
+
+
+class Operands:
+    """Fills the holes of one template. The same hole gets the same text."""
+
+    def __init__(self, rng: random.Random, scopes: Sequence[Values], tensors: Sequence[str], x: str) -> None:
+        """`scopes` holds the program's values at each call, and `tensors` names those that may be used."""
+        self.inputs: dict[str, list[torch.Tensor]] = {}
+        """New ones, with a value for each call. Positions have names that start with `i`."""
+        self._rng = rng
+        self._scopes = [dict(scope) for scope in scopes]
+        self._tensors = tensors
+        self._shapes: list[Shape] = [tuple(scope[x].shape) for scope in scopes]
+        self._dtype: torch.dtype = scopes[0][x].dtype
+        self._rank = len(self._shapes[0])
+        self._filled = {"x": x}
+
+    def fill(self, hole: str) -> str:
+        if hole not in self._filled:
+            self._filled[hole] = str(self._draw(hole))
+        return self._filled[hole]
+
+    def like(self, expression: str) -> str:
+        models = [eval(expression, scope) for scope in self._scopes]
+        shapes, dtype = [tuple(model.shape) for model in models], models[0].dtype
+        known = self._known(lambda tensor, at: tensor.shape == shapes[at] and tensor.dtype == dtype)
+        return known or self._add("x", random_tensors(self._rng, shapes, dtype))
+
+    def _draw(self, hole: str) -> Any:
+        rng = self._rng
+        match hole:
+            case "y" | "z":
+                known = self._known(lambda tensor, at: _broadcasts(tensor.shape, self._shapes[at]))
+                return known or self._broadcasting(self._dtype if rng.random() < 0.4 else pick_dtype(rng))
+            case "m":
+                known = self._known(lambda t, at: t.dtype == torch.bool and _broadcasts(t.shape, self._shapes[at]))
+                return known or self._broadcasting(torch.bool)
+            case "w" | "v":
+                columns = (rng.choice((1, 2, 6, 10)),) if hole == "w" else ()
+                return self._add(
+                    "x", random_tensors(rng, [(shape[-1], *columns) for shape in self._shapes], self._dtype)
+                )
+            case "i" | "u" | "g":
+                return self._positions(hole)
+            case "d":
+                return rng.randrange(-1, max(self._rank, 1))
+            case "e":
+                return rng.choice([dim for dim in range(self._rank) if dim != int(self.fill("d")) % self._rank])
+            case "p":
+                return tuple(rng.sample(range(self._rank), self._rank))
+            case "s" | "r":
+                return ", ".join(rng.choices(_SLICES, k=rng.randint(1, max(self._rank, 1))))
+            case "c" | "a":
+                return f"({number})" if (number := rng.choice(_NUMBERS)) < 0 else number
+            case "k" | "j":
+                return rng.randint(1, 3)
+            case "b":
+                return rng.random() < 0.5
+            case "t":
+                return pick_dtype(rng)
+        raise KeyError(hole)
+
+    def _known(self, fits: Callable[[torch.Tensor, int], bool]) -> str | None:
+        names = [name for name in self._tensors if all(fits(scope[name], at) for at, scope in enumerate(self._scopes))]
+        others = [name for name in names if name not in self._filled.values()]
+        if others and self._rng.random() < _SHARE_FROM_PROGRAM:
+            return self._rng.choice(others)
+        return self._rng.choice(names) if names and self._rng.random() < 0.1 else None
+
+    def _broadcasting(self, dtype: torch.dtype) -> str:
+        start = self._rng.randint(0, self._rank) if self._rng.random() < 0.4 else 0
+        kept = [self._rng.random() < 0.8 for _ in range(self._rank)]
+        shapes = [tuple(shape[at] if kept[at] else 1 for at in range(start, self._rank)) for shape in self._shapes]
+        return self._add("x", random_tensors(self._rng, shapes, dtype))
+
+    def _positions(self, hole: str) -> str:
+        generator, dim = torch.Generator().manual_seed(self._rng.getrandbits(32)), int(self.fill("d"))
+
+        def draw(shape: Shape) -> torch.Tensor:
+            if hole == "u":
+                return torch.randperm(shape[dim], generator=generator)[: (shape[dim] + 1) // 2].clone()
+            return torch.randint(shape[dim], shape if hole == "g" else (shape[dim] + 1,), generator=generator)
+
+        return self._add("i", [draw(shape) for shape in self._shapes])
+
+    def _add(self, prefix: str, values: list[torch.Tensor]) -> str:
+        name = f"{prefix}{len(self._scopes[0])}"
+        self.inputs[name] = values
+        for scope, value in zip(self._scopes, values, strict=True):
+            scope[name] = value
+        return name
+
+
+def _broadcasts(shape: Sequence[int], other: Sequence[int]) -> bool:
+    return all(1 in pair or pair[0] == pair[1] for pair in zip(reversed(shape), reversed(other), strict=False))

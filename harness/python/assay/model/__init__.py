@@ -1,0 +1,1 @@
+"""Typed values that the other folders share: programs, options, findings and results."""

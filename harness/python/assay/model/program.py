@@ -1,0 +1,70 @@
+"""What every kind of test comes down to: something to compile, and the calls to make."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+Raises = type[BaseException] | tuple[type[BaseException], ...]
+
+
+@dataclass(frozen=True)
+class Call:
+    """Arguments on the test's device. They are copied for each use, and never change."""
+
+    size: str
+    args: tuple[Any, ...]
+    kwargs: Mapping[str, Any] = field(default_factory=dict)
+    invented: bool = False
+    """assay chose the values, so nobody has kept them away from where rounding decides a result."""
+    optional: bool = False
+    """It is left out if it would compile again."""
+
+
+@dataclass(frozen=True)
+class Program:
+    """`assay.case` explains the fields that it shares."""
+
+    subject: Callable[..., Any]
+    calls: list[Call]
+    device: str = "cpu"
+    seed: int = 0
+    config: Mapping[str, Any] = field(default_factory=dict)
+    dynamic: bool = True
+    backward: bool = False
+    raises: Raises | None = None
+    rtol: float | None = None
+    atol: float | None = None
+    grad_enabled: bool = True
+    fullgraph: bool = True
+    gradient_rtol: float | None = None
+    gradient_atol: float | None = None
+    exact_dtype: bool = True
+    exact_stride: bool = False
+    compare_values: bool = True
+    before_backward: Callable[[Any], Any] | None = None
+    """Turns the outputs into what the gradients are taken of."""
+    call_at: Callable[[int], Call] | None = None
+    """Makes the call of any size, where the test says how."""
+    derive_shapes: bool = False
+    """Further calls are made from the first, by resizing the dimensions that the compiler kept symbolic."""
+
+
+class Wrapper(str, Enum):
+    """What calls a graph's kernels: Inductor's Python wrapper, its C++ wrapper, or an AOTInductor library."""
+
+    PYTHON = "python"
+    CPP = "cpp"
+    AOTI = "aoti"
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to check a program."""
+
+    stress: bool = False
+    """Also call the compiled code with values and sizes at the edges."""
+    dry_run: bool = True
+    """Generate all code before any kernel runs, where the backend can."""
+    capture: Callable[[Program, Call], None] | None = None
+    """If set, it gets each call, and none is compared."""

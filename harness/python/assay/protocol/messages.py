@@ -1,0 +1,439 @@
+"""A class for each message. harness/protocol/{events,requests}.hpp have its twin, and explain it."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any, Generic, TypeVar, get_args
+
+from assay.model.program import Wrapper
+from assay.model.result import Finding, Kind, Step
+
+VERSION = 1
+
+Answer = TypeVar("Answer")
+
+
+class Request(Generic[Answer]):
+    """From the assay command. It is answered by any number of events, of which the last is `Reply` or `Failed`."""
+
+    @classmethod
+    def reply_type(cls) -> Any:
+        return get_args(cls.__orig_bases__[0])[0]  # type: ignore[attr-defined]
+
+
+# Events, beside the steps of `model.result`.
+
+
+@dataclass(frozen=True)
+class Source:
+    text: str
+
+
+@dataclass(frozen=True)
+class KernelEmitted:
+    key: str
+    argtypes: list[str]
+    source: str
+    flags: dict[str, list[str]]
+    only_headers: bool = False
+
+
+@dataclass(frozen=True)
+class RunnerCommand:
+    words: list[str]
+    environment: dict[str, str]
+    folder: str
+
+
+@dataclass(frozen=True)
+class BuiltKernel:
+    library: str
+    symbol: str
+    runner: RunnerCommand | None
+
+
+@dataclass(frozen=True)
+class NeedKernel:
+    key: str
+
+
+@dataclass(frozen=True)
+class BuildStarted:
+    pass
+
+
+@dataclass(frozen=True)
+class BuildEnded:
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Exercised:
+    group: str
+    names: list[str]
+
+
+@dataclass(frozen=True)
+class Skipped:
+    reason: str
+
+
+@dataclass(frozen=True)
+class Raised:
+    error: str
+    summary: str
+    traceback: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    value: Any
+
+
+@dataclass(frozen=True)
+class Failed:
+    cause: str
+    hint: str
+
+
+Event = (
+    Step
+    | Source
+    | KernelEmitted
+    | NeedKernel
+    | BuildStarted
+    | BuildEnded
+    | Exercised
+    | Skipped
+    | Raised
+    | Reply
+    | Failed
+)
+
+
+# Starting the fork server.
+
+
+@dataclass(frozen=True)
+class Hello(Request[str]):
+    version: int
+
+
+@dataclass(frozen=True)
+class Versions:
+    torch: str
+    python: str
+
+
+@dataclass(frozen=True)
+class ImportPyTorch(Request[Versions]):
+    device: str
+    scratch: str
+
+
+@dataclass(frozen=True)
+class ImportCompiler(Request[None]):
+    pass
+
+
+@dataclass(frozen=True)
+class InstallHooks(Request[None]):
+    pass
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    compiler: str
+    isa: str
+    system: str
+
+
+@dataclass(frozen=True)
+class Warmed:
+    isa: str
+    flags: dict[str, list[str]]
+    source: str
+
+
+@dataclass(frozen=True)
+class WarmUp(Request[Warmed]):
+    toolchains: list[Target]
+
+
+@dataclass(frozen=True)
+class StartupSeconds:
+    imports: float
+    warm_up: float
+
+
+@dataclass(frozen=True)
+class TimeStartup(Request[StartupSeconds]):
+    pass
+
+
+@dataclass(frozen=True)
+class GpuDescription:
+    missing: str = ""
+    hint: str = ""
+    name: str = ""
+    architecture: str = ""
+    count: int = 0
+    free_memory: int = 0
+    runtime: str = ""
+    rocm: bool = False
+    triton: str = ""
+    folder: str = ""
+
+
+@dataclass(frozen=True)
+class DescribeGpu(Request[GpuDescription]):
+    device: str
+
+
+@dataclass(frozen=True)
+class LoadGpuCompiler(Request[None]):
+    device: str
+    count: int
+
+
+@dataclass(frozen=True)
+class FindMissingPackages(Request[list[str]]):
+    suite: str
+    home: str
+
+
+@dataclass(frozen=True)
+class LoadSuite(Request[None]):
+    suite: str
+    home: str
+    samples: int
+    models: list[str]
+
+
+# Runs and tests.
+
+
+@dataclass(frozen=True)
+class CaptureCall:
+    size: str
+    cpp_wrapper: bool
+
+
+@dataclass(frozen=True)
+class BeginRun(Request[None]):
+    wrapper: Wrapper = Wrapper.PYTHON
+    stress: bool = False
+    coverage: bool = False
+    scratch: str = ""
+    triton_cache: str = ""
+    programs: str = ""
+    capture: CaptureCall | None = None
+
+
+@dataclass(frozen=True)
+class EndRun(Request[None]):
+    pass
+
+
+@dataclass(frozen=True)
+class ListInventory(Request[dict[str, dict[str, str]]]):
+    pass
+
+
+@dataclass(frozen=True)
+class ListedTest:
+    case_name: str
+    dtype: str
+    line: int
+    raises: bool = False
+    marked_xfail: list[Kind] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Listing:
+    tests: list[ListedTest] = field(default_factory=list)
+    skip_reason: str = ""
+    failure: Finding | None = None
+    depends: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Collect(Request[Listing]):
+    file: str
+    device: str
+    named: bool
+
+
+@dataclass(frozen=True)
+class OpenFile(Request[bool]):
+    file: str
+    device: str
+    seed: int
+    emitter: Target
+    toolchains: list[Target]
+
+
+class Fitness(str, Enum):
+    READY = "ready"
+    FULL = "full"
+    SPOILED = "spoiled"
+
+
+@dataclass(frozen=True)
+class PrepareTest(Request[Fitness]):
+    case_name: str
+    dtype: str
+
+
+@dataclass(frozen=True)
+class RunTest(Request[None]):
+    case_name: str
+    dtype: str
+
+
+@dataclass(frozen=True)
+class StartPersistent(Request[None]):
+    device: str
+    warm: bool
+
+
+@dataclass(frozen=True)
+class Aftermath:
+    faults: dict[str, str]
+    spent: str
+
+
+@dataclass(frozen=True)
+class RunInPlace(Request[Aftermath]):
+    case_name: str
+    dtype: str
+    faults: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Leave(Request[None]):
+    pass
+
+
+# Fuzzing and reducing.
+
+
+@dataclass(frozen=True)
+class PythonCommand:
+    python: str
+    environment: dict[str, str]
+
+
+@dataclass(frozen=True)
+class DescribePlainPython(Request[PythonCommand]):
+    pass
+
+
+@dataclass(frozen=True)
+class StoredProgram:
+    name: str
+    operators: list[str]
+    settings: list[str]
+    source: str
+    marks: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class DrawPrograms(Request[list[StoredProgram]]):
+    seed: int
+    numbers: list[int]
+    merits: dict[str, float]
+
+
+@dataclass(frozen=True)
+class FocusProgram(Request[list[StoredProgram]]):
+    name: str
+    size: str
+
+
+@dataclass(frozen=True)
+class ValidateProgram(Request[list[StoredProgram]]):
+    name: str
+
+
+class ShrinkStep(str, Enum):
+    OPERATORS = "operators"
+    INPUTS = "inputs"
+
+
+@dataclass(frozen=True)
+class ProposeMoves(Request[list[StoredProgram]]):
+    name: str
+    step: ShrinkStep
+    finding: Finding
+    tried: list[str]
+    count: int
+
+
+@dataclass(frozen=True)
+class RemoveOperators(Request[list[StoredProgram]]):
+    name: str
+    features: list[str]
+
+
+@dataclass(frozen=True)
+class WriteScript(Request[str]):
+    name: str
+    finding: Finding
+    remarks: list[str]
+    compiler: str
+    isa: str
+
+
+@dataclass(frozen=True)
+class WriteCase(Request[str]):
+    name: str
+    case_name: str
+    remarks: list[str]
+
+
+# Other commands.
+
+
+@dataclass(frozen=True)
+class DaskPython:
+    python: str
+    path: list[str]
+
+
+@dataclass(frozen=True)
+class FindDask(Request[DaskPython | None]):
+    home: str
+    install: bool
+
+
+@dataclass(frozen=True)
+class UpstreamEntry:
+    name: str
+    rocm: bool
+    devices: list[str]
+    skip: bool
+    reason: str
+    place: str
+
+
+@dataclass(frozen=True)
+class CarriedLine:
+    text: str
+    place: str
+
+
+@dataclass(frozen=True)
+class UpstreamTable:
+    entries: list[UpstreamEntry]
+    carried: list[CarriedLine]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class ReadUpstreamTable(Request[UpstreamTable]):
+    path: str
+
+
+EVENTS: tuple[type, ...] = get_args(Event)
+REQUESTS: tuple[type[Request[Any]], ...] = tuple(Request.__subclasses__())

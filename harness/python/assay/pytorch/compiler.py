@@ -1,0 +1,122 @@
+"""Dynamo and Inductor as a caller sees them: settings, recompilations and errors."""
+
+import contextlib
+import itertools
+import re
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import torch
+
+from assay.model.errors import NeedsCompile, summarise
+from assay.pytorch.patches import private
+
+_serial = itertools.count()
+
+
+class Compiled:
+    """`torch.compile` of a subject, which shares nothing with other compilations of that subject."""
+
+    def __init__(self, subject: Callable[..., Any], options: Mapping[str, Any]) -> None:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            return subject(*args, **kwargs)
+
+        # Dynamo keeps graphs on the code object, and what it learned of sizes under the code's name.
+        self._code = call.__code__ = call.__code__.replace(co_name=f"call_{next(_serial)}")
+        self.call: Callable[..., Any] = torch.compile(call, **options)
+
+    def failed_guards(self) -> list[str]:
+        """A reason for each earlier graph that a call could not use."""
+        reasons = private("torch._dynamo.utils:guard_failures").get(self._code, [])
+        return [re.sub(r"^\d+/\d+: ", "", str(reason)) for reason in reasons]
+
+
+@contextlib.contextmanager
+def patched(settings: Mapping[str, Any]) -> Iterator[None]:
+    """Patches Inductor's settings, and Dynamo's for the names that start with `dynamo.`."""
+    dynamo = {name.removeprefix("dynamo."): value for name, value in settings.items() if name.startswith("dynamo.")}
+    inductor = {name: value for name, value in settings.items() if not name.startswith("dynamo.")}
+    with private("torch._inductor.config").patch(inductor), private("torch._dynamo.config").patch(dynamo):
+        yield
+
+
+@contextlib.contextmanager
+def only_known_graphs() -> Iterator[None]:
+    """A call that would compile again raises `NeedsCompile` instead."""
+    try:
+        with patched({"dynamo.error_on_recompile": True}):
+            yield
+    except private("torch._dynamo.exc:RecompileError") as error:
+        raise NeedsCompile from error
+
+
+def setting(name: str) -> Any:
+    return private(f"torch._inductor.config:{name}")
+
+
+def setting_names() -> list[str]:
+    return [
+        *private("torch._inductor.config")._config,
+        *(f"dynamo.{n}" for n in private("torch._dynamo.config")._config),
+    ]
+
+
+def settings_snapshot() -> list[Any]:
+    modules = (private("torch._inductor.config"), private("torch._dynamo.config"))
+    unset = private("torch.utils._config_module:_UNSET_SENTINEL")
+    return [_value(entry, unset) for module in modules for entry in module._config.values()]
+
+
+def _value(entry: Any, unset: Any) -> Any:
+    """A patch that has ended may leave the default behind as an override."""
+    override = entry.user_override
+    override = override.get() if type(override).__name__ == "ContextVar" else override
+    value = getattr(entry, "env_value_default", unset) if override is unset else override
+    return entry.default if value is unset else value
+
+
+def registries() -> list[Mapping[Any, Any]]:
+    """The tables through which a case could change how later cases compile."""
+    return [
+        private("torch._inductor.lowering:lowerings"),
+        private("torch._inductor.decomposition:decompositions"),
+        vars(private("torch._inductor.codegen.cpp:CppOverrides")),
+        vars(private("torch._inductor.codegen.cpp:CppVecOverrides")),
+        vars(private("torch._inductor.codegen.triton:TritonOverrides")),
+    ]
+
+
+def is_codegen_error(error: BaseException) -> bool:
+    """Whether Dynamo or Inductor raised it, rather than the code that they made."""
+    if isinstance(error, private("torch._dynamo.exc:TorchDynamoException")):
+        return True
+    # A backward graph is compiled at its first use, and some versions wrap no error from there.
+    compiling = {"compile_fx_inner", "_compile_fx_inner", "compile_inner"}
+    compiling |= {"_export", "aoti_compile_and_package"}
+    return any(frame.f_code.co_name in compiling for frame, _ in traceback.walk_tb(error.__traceback__))
+
+
+def passed_through_compiled_code(error: BaseException) -> bool:
+    files = (frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__))
+    return any(file.endswith("_dynamo/eval_frame.py") for file in files)
+
+
+def is_traced_error(error: BaseException, eager: BaseException) -> bool:
+    """Whether tracing met the error that eager gave, and so refused the call before any code was made."""
+    if isinstance(error, private("torch._dynamo.exc:TorchRuntimeError")):
+        return True
+    if type(error) is type(eager) and summarise(error) == summarise(eager):
+        return True
+    return isinstance(error, private("torch._dynamo.exc:Unsupported")) and repr(eager)[:60] in str(error)
+
+
+def module_behind(subject: Callable[..., Any]) -> Callable[..., Any]:
+    """`Module.compile` hands over a private method. This gives its module, and any other subject as it is."""
+    is_such = getattr(subject, "__func__", None) is torch.nn.Module._call_impl
+    return subject.__self__ if is_such else subject  # type: ignore[attr-defined]
+
+
+def reset() -> None:
+    private("torch._dynamo:reset")()
+    private("torch._inductor.metrics:reset")()

@@ -1,0 +1,77 @@
+"""Lets the real code generator run, hears of what it emits, and can take over where it starts a compiler."""
+
+import functools
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+
+from assay.pytorch.patches import Patches, private
+
+KernelLoader = Callable[[Sequence[str], str], Callable[..., None]]
+"""Gets a C++ kernel's argument types and source, and returns what calls it."""
+
+# A byte that makes a huge number in every type.
+_POISON = 0x7B
+
+
+def import_compiler() -> None:
+    private("torch._inductor.compile_fx")
+
+
+def watch_graphs(patches: Patches, on_graph: Callable[[str], None]) -> None:
+    """Makes each compilation generate code, and hands that code to `on_graph`."""
+    # On a hit in either cache, no code would be generated.
+    patches.replace("torch._inductor.config", "fx_graph_cache", False)
+    patches.replace("torch._functorch.config", "enable_autograd_cache", False)
+    patches.replace("torch._dynamo.config", "cache_size_limit", 256)
+    patches.replace("torch._dynamo.config", "suppress_errors", False)
+    patches.replace("torch._inductor.graph:GraphLowering", "save_output_code", staticmethod(on_graph))
+    private("torch._dynamo.utils:guard_failures")
+    for name in ("_empty_strided_cpu", "_empty_strided_cuda"):
+        patches.replace("torch._C._dynamo.guards", name, _poisoning(private(f"torch._C._dynamo.guards:{name}")))
+
+
+def take_over_kernels(patches: Patches, load_kernel: KernelLoader) -> None:
+    """Inductor then compiles no C++ kernel of a Python wrapper itself."""
+
+    def load(_self: Any, argtypes: Sequence[str], source_code: str) -> Callable[..., None]:
+        return load_kernel(argtypes, source_code)
+
+    patches.replace("torch._inductor.async_compile:AsyncCompile", "cpp_pybinding", load)
+    # Inductor's probes fall back to scalar code in silence. assay proves each toolchain itself.
+    patches.replace("torch._inductor.config:cpp", "vec_isa_ok", True)
+    # Fixed, so that every machine gets the same kernels; and above 1, so that some are parallel.
+    patches.replace("torch._inductor.config:cpp", "threads", 2)
+    # PyTorch 2.6 finds "g++" in "clang++", and so gives clang a flag that makes it refuse every kernel.
+    is_gcc, is_clang = (private(f"torch._inductor.cpp_builder:{name}") for name in ("_is_gcc", "_is_clang"))
+    patches.replace("torch._inductor.cpp_builder", "_is_gcc", lambda cxx: is_gcc(cxx) and not is_clang(cxx))
+    # Older versions copy their header into the cache folder, which PyTorch's TestCase makes anew for each test.
+    if prefix_path := getattr(private("torch._inductor.codecache"), "cpp_prefix_path", None):
+        patches.replace("torch._inductor.codecache", "cpp_prefix_path", functools.partial(str, prefix_path()))
+    patches.replace("torch._inductor.codecache", "write", _writing_whole(private("torch._inductor.codecache:write")))
+
+
+def _writing_whole(write: Callable[..., tuple[str, str]]) -> Callable[..., tuple[str, str]]:
+    """Inductor takes any file in its cache folder that has the right name, even one that was cut short."""
+
+    def write_whole(content: str | bytes, *args: Any, **kwargs: Any) -> tuple[str, str]:
+        key, path = write(content, *args, **kwargs)
+        text = content.strip()
+        if os.path.getsize(path) < len(text.encode() if isinstance(text, str) else text):
+            private("torch._inductor.codecache:write_atomic")(path, content)
+        return key, path
+
+    return write_whole
+
+
+def _poisoning(allocate: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
+    """Fresh memory may still hold what eager computed there, which would hide an element that is never written."""
+
+    def allocate_poisoned(*args: Any) -> torch.Tensor:
+        buffer = allocate(*args)
+        buffer.untyped_storage().fill_(_POISON)  # type: ignore[attr-defined]
+        return buffer
+
+    return allocate_poisoned

@@ -1,0 +1,1 @@
+"""Shrinks a failing program, and writes it out as a script."""

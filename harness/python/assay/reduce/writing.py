@@ -1,0 +1,128 @@
+"""A program as a script for a bug report, and as a file of cases."""
+
+import re
+import textwrap
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from assay.model.result import Finding, Kind
+from assay.protocol.messages import WriteScript
+from assay.reduce.editable import EditableProgram
+from assay.reduce.to_source import inputs_to_source, to_source
+
+_IMPORTS = {
+    "base64.": "import base64",
+    "math.": "import math",
+    "os.": "import os",
+    "unittest.": "import unittest",
+    "zlib.": "import zlib",
+}
+_VECTOR_BITS = {"scalar": 1, "avx2": 256, "avx512": 512}
+_WIDTH = 116
+
+
+def fill_template(name: str, **parts: str) -> str:
+    text = Template(Path(__file__).with_name("templates").joinpath(name).read_text()).substitute(parts)
+    return re.sub(r"\n{4,}", "\n\n\n", text).strip() + "\n"
+
+
+def script_of(editable: EditableProgram, request: WriteScript) -> str:
+    editable, kind = editable.tidied(), request.finding.kind
+    options = {name: value for name, value in editable.config.items() if not name.startswith("dynamo.")}
+    options |= {"cpp.simdlen": _VECTOR_BITS[request.isa]} if request.isa in _VECTOR_BITS else {}
+    keywords = {"dynamic": editable.dynamic} | ({"options": options} if options else {})
+    # Without it, Dynamo would run in eager what it cannot trace.
+    keywords |= {"fullgraph": True} if kind in (Kind.CODEGEN_ERROR, Kind.RECOMPILES) else {}
+    dynamo = {name: value for name, value in editable.config.items() if name.startswith("dynamo.")}
+    settings = [f"torch._{name.replace('.', '.config.', 1)} = {to_source(value)}" for name, value in dynamo.items()]
+    settings += ["torch._dynamo.config.error_on_recompile = True"] * (kind == Kind.RECOMPILES)
+    settings += ["torch.set_grad_enabled(False)"] * (not editable.grad_enabled and bool(options or editable.preamble))
+    check = "raises" if editable.raises else "differs" if kind == Kind.MISMATCH else "fails"
+    tolerances = "" if editable.rtol is None and editable.atol is None else _tolerances(editable)
+    body = fill_template(
+        "script.txt",
+        preamble=editable.preamble,
+        program=editable.source("program"),
+        inputs=_inputs_function(editable),
+        seeding=f"    torch.manual_seed({editable.seed})\n" * bool(editable.config.get("fallback_random")),
+        backward=_indent(fill_template("backward.txt", seed=str(editable.seed))) if editable.backward else "",
+        result=_result_to_compare(editable, request.finding),
+        settings="".join(f"{line}\n" for line in settings),
+        keywords=_keywords(keywords),
+        check=fill_template(
+            f"{check}.txt",
+            first="run(compiled, 0)\n" * (len(editable.calls) > 1),
+            call=str(len(editable.calls) - 1),
+            tolerances=tolerances,
+            error=editable.raises,
+        ),
+    )
+    compiler = f'\nos.environ.setdefault("CXX", {to_source(request.compiler)})\n' if request.compiler else ""
+    return _comment(request.remarks) + _imports(compiler + body, compiler) + "\n\n" + body
+
+
+def case_of(editable: EditableProgram, name: str, remarks: Sequence[str]) -> str:
+    editable = editable.tidied()
+    keywords: dict[str, Any] = {"sizes": tuple(range(len(editable.calls)))}
+    keywords |= {"dynamic": False} if not editable.dynamic else {}
+    keywords |= {"backward": True} if editable.backward else {}
+    keywords |= {"config": dict(editable.config)} if editable.config else {}
+    body = fill_template(
+        "case.txt", inputs=_inputs_function(editable), keywords=_keywords(keywords), program=editable.source(name)
+    )
+    return f"{_comment(remarks)}{_imports(body)}\nfrom assay import case\n\n\n{body}"
+
+
+def _result_to_compare(editable: EditableProgram, finding: Finding) -> str:
+    """A variable of `run` in templates/script.txt."""
+    if finding.subject.startswith("gradient"):
+        return "gradients" if editable.backward else "outputs"
+    return "arguments" if finding.subject.endswith("after the call") else "outputs"
+
+
+def _tolerances(editable: EditableProgram) -> str:
+    """`assert_close` takes both or neither, so the other is that of float32."""
+    rtol, atol = editable.rtol, editable.atol
+    return f", rtol={1.3e-6 if rtol is None else rtol}, atol={1e-5 if atol is None else atol}"
+
+
+def _inputs_function(editable: EditableProgram) -> str:
+    blocks = [
+        "".join(map(_wrapped, inputs_to_source(call))) + f"return {to_source(tuple(call), _as_names)}\n"
+        for call in editable.calls
+    ]
+    guarded = [f"if call == {at}:\n{_indent(block)}" for at, block in enumerate(blocks[:-1])]
+    return f"def inputs(call):\n{_indent(''.join([*guarded, blocks[-1]]))}"
+
+
+def _as_names(value: Any) -> str | None:
+    return value if isinstance(value, str) else None
+
+
+def _wrapped(assignment: str) -> str:
+    """Breaks only inside brackets."""
+    head, bracket, rest = assignment.partition("[")
+    if len(assignment) <= _WIDTH or not bracket or "]" not in rest:
+        return f"{assignment}\n"
+    inside, _, tail = rest.rpartition("]")
+    return f"{head}[\n{_indent(textwrap.fill(inside, _WIDTH - 8, break_on_hyphens=False))}\n]{tail}\n"
+
+
+def _keywords(keywords: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={to_source(value)}" for name, value in keywords.items())
+
+
+def _imports(body: str, before_torch: str = "") -> str:
+    standard = "".join(f"{line}\n" for use, line in _IMPORTS.items() if re.search(rf"(?<![\w.]){re.escape(use)}", body))
+    functional = "import torch.nn.functional as F\n" * bool(re.search(r"\bF\.", body))
+    return f"{standard}{before_torch}{chr(10) * bool(standard)}import torch\n{functional}"
+
+
+def _comment(remarks: Sequence[str]) -> str:
+    return "".join(f"# {line}".rstrip() + "\n" for remark in remarks for line in remark.splitlines() or [""]) + "\n"
+
+
+def _indent(text: str) -> str:
+    return textwrap.indent(text, "    ")

@@ -1,0 +1,1 @@
+"""Where tests come from: cases, test classes, scripts, suites and headers."""

@@ -1,0 +1,5 @@
+"""The suites of `--suite`. docs/suites.md describes them.
+
+Each is a file with two functions: `preload(request, options)`, which the fork server calls before it forks any
+worker, and `assay_tests(device, options)`, which returns the tests.
+"""

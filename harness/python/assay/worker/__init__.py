@@ -1,0 +1,1 @@
+"""Answers the assay command, in the fork server and in its workers."""

@@ -1,0 +1,20 @@
+"""This process's line to the assay command."""
+
+import json
+import time
+from typing import Any
+
+import assay_native
+from assay.protocol import codec
+from assay.protocol.messages import BuiltKernel, Event, NeedKernel
+
+
+class CommandChannel:
+    def send(self, event: Event) -> None:
+        text = json.dumps(codec.encode_message(event) | {"clock": time.process_time()}, ensure_ascii=False)
+        assay_native.send(text.encode(errors="replace").decode())
+
+    def ask(self, question: NeedKernel) -> BuiltKernel | None:
+        self.send(question)
+        built: Any = codec.decode(BuiltKernel | None, json.loads(assay_native.receive()))
+        return built  # type: ignore[no-any-return]

@@ -1,0 +1,84 @@
+"""Answers the requests of the assay command, in the fork server and in its workers."""
+
+import json
+import os
+import platform
+import signal
+import sys
+import traceback
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import assay_native
+from assay.cluster import interpreter
+from assay.model.errors import UserError, summarise
+from assay.protocol import codec, messages
+from assay.sources import upstream_table
+from assay.worker import startup
+from assay.worker.channel import CommandChannel
+
+if TYPE_CHECKING:
+    from assay.worker.session import Session
+
+
+def serve() -> NoReturn:
+    sys.argv[:] = [""]
+    _restore_users_variables()
+    # Python would turn these into exceptions, which a case could catch.
+    for number in (signal.SIGINT, signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    assay_native.serve(Dispatcher(CommandChannel()).handle)
+
+
+def _restore_users_variables() -> None:
+    """The assay command overrides some for this interpreter alone."""
+    for variable, value in json.loads(os.environ.pop("ASSAY_USERS_VARIABLES", "{}")).items():
+        if value:
+            os.environ[variable] = value
+        else:
+            del os.environ[variable]
+
+
+class Dispatcher:
+    """Until `ImportPyTorch` has made the session, it imports nothing that needs PyTorch."""
+
+    def __init__(self, channel: CommandChannel) -> None:
+        self._channel = channel
+        self._stopwatch = startup.Stopwatch()
+        self._session: Session | None = None
+
+    def handle(self, line: str) -> None:
+        envelope = json.loads(line)
+        try:
+            value = self._answer(codec.decode_message(messages.REQUESTS, envelope))
+        except UserError as error:
+            self._channel.send(messages.Failed(str(error), error.hint))
+        except Exception as error:
+            cause = f"the request {envelope.get('type')} failed: {summarise(error)}"
+            self._channel.send(messages.Failed(cause, traceback.format_exc()))
+        else:
+            self._channel.send(messages.Reply(value))
+
+    def _answer(self, request: messages.Request[Any]) -> Any:
+        match request:
+            case messages.Hello(messages.VERSION):
+                return f"{platform.python_version()} ({sys.executable})"
+            case messages.Hello(version):
+                raise UserError(
+                    f"the command speaks protocol {version}, but {Path(__file__).parents[1]} {messages.VERSION}",
+                    "They are of two versions of assay. Install it again.",
+                )
+            case messages.ImportPyTorch(device, scratch):
+                with self._stopwatch.timing("imports"):
+                    versions = startup.import_pytorch(device, scratch)
+                    from assay.worker.session import Session
+
+                self._session = Session(self._channel, self._stopwatch)
+                return versions
+            case messages.FindDask(home, install):
+                return interpreter.install(home) if install else interpreter.find(home)
+            case messages.ReadUpstreamTable(path):
+                return upstream_table.read(path)
+        if self._session is None:
+            raise codec.ProtocolError("it came before ImportPyTorch")
+        return self._session.answer(request)

@@ -1,0 +1,338 @@
+"""All that the fork server or a worker remembers between requests. A fork starts with a copy of it."""
+
+import contextlib
+import functools
+import importlib
+import os
+import resource
+import sys
+import tempfile
+import unittest
+import warnings
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+from assay.backends import batched
+from assay.backends.batched import BatchedBackend, Channel
+from assay.backends.device_faults import DeviceFaults, find_fault
+from assay.check import reporting_early_ends
+from assay.model.errors import KernelUnavailable, UserError, format_traceback, summarise
+from assay.model.program import Options, Wrapper
+from assay.model.recorder import Recorder
+from assay.model.result import Graph, Stage
+from assay.protocol import messages
+from assay.protocol.codec import ProtocolError
+from assay.protocol.messages import BeginRun, BuiltKernel, Event, Fitness, NeedKernel
+from assay.pytorch import builder, compiler, hooks, inventory, speedups, targets, triton
+from assay.pytorch.patches import Patches
+from assay.sources import loading
+from assay.sources.base import Context, SuiteOptions, Test
+from assay.sources.definition import cases_of
+from assay.sources.suites import packages
+from assay.worker import gpu, probe, startup
+from assay.worker.shared_state import SharedState
+
+if TYPE_CHECKING:
+    from assay.reduce.store import ProgramStore
+
+# Prepared tests keep their tensors. Past this growth a worker takes no more of them.
+_MOST_GROWTH = 512 * 2**20
+# Loaded kernels and libraries are never freed. A persistent worker that has gained this much is replaced.
+_MOST_PERSISTENT_GROWTH = 3 * 2**30
+_MOST_DEVICE_MEMORY = 2**30
+
+
+@dataclass
+class _OpenFile:
+    request: messages.OpenFile
+    loaded: loading.LoadedFile
+    memory_limit: int
+    contexts: dict[Test, Context] = field(default_factory=dict)
+
+
+class Session:
+    def __init__(self, channel: Channel, stopwatch: startup.Stopwatch) -> None:
+        self._channel = channel
+        self._stopwatch = stopwatch
+        self._hooks: Patches | None = None
+        self._suites = SuiteOptions()
+        self._backend = BatchedBackend(self, {})
+        """That of the current test, which hears of all that Inductor does."""
+
+        self._run = BeginRun()
+        self._run_patches = Patches()
+        self._exercised: dict[str, set[str]] = defaultdict(set)
+
+        self._pid = os.getpid()
+        self._files: dict[str, _OpenFile] = {}
+        self._file: _OpenFile
+        self._persistent_limit = 0
+
+    def answer(self, request: messages.Request[Any]) -> Any:
+        if self._pid != os.getpid():
+            self._enter_fork()
+        match request:
+            case messages.ImportCompiler():
+                with self._stopwatch.timing("imports"):
+                    return hooks.import_compiler()
+            case messages.InstallHooks():
+                return self._install_hooks()
+            case messages.WarmUp(toolchains):
+                with self._stopwatch.timing("warm_up"):
+                    return self._warm_up(toolchains)
+            case messages.TimeStartup():
+                return self._stopwatch.read()
+            case messages.DescribeGpu(device):
+                return gpu.describe(device)
+            case messages.LoadGpuCompiler(device, count):
+                with self._stopwatch.timing("imports"):
+                    return self._load_gpu_compiler(device, count)
+            case messages.FindMissingPackages(suite, home):
+                return packages.missing(suite, home)
+            case messages.LoadSuite():
+                return self._load_suite(request)
+            case messages.ListInventory():
+                return {"lowerings": inventory.lowerings(), "overrides": inventory.overrides()}
+            case messages.BeginRun():
+                return self._begin_run(request)
+            case messages.EndRun():
+                return self._begin_run(BeginRun())
+            case messages.Collect(file, device, named):
+                return loading.collect(file, device, named, self._suites)
+            case messages.OpenFile():
+                return self._open_file(request)
+            case messages.PrepareTest(case, dtype):
+                return self._prepare(case, dtype)
+            case messages.RunTest(case, dtype):
+                return self._run_test(case, dtype, DeviceFaults())
+            case messages.StartPersistent(device, warm):
+                return self._start_persistent(device, warm)
+            case messages.RunInPlace(case, dtype, known_faults):
+                state, faults = SharedState(self._file.loaded.module), DeviceFaults(known_faults)
+                self._run_test(case, dtype, faults)
+                return messages.Aftermath(faults.known, self._why_spent(state))
+            case messages.Leave():
+                os._exit(0)
+            case messages.DescribePlainPython():
+                return _plain_python()
+        return self._answer_about_programs(request)
+
+    def _answer_about_programs(self, request: messages.Request[Any]) -> Any:
+        from assay.fuzz.generation import draw_program
+        from assay.reduce import writing
+
+        store = self._store()
+        match request:
+            case messages.DrawPrograms(seed, numbers, merits):
+                return [store.add(draw_program(seed, number, merits), f"program{number}") for number in numbers]
+            case messages.FocusProgram(name, size):
+                return store.focus(name, size)
+            case messages.ValidateProgram(name):
+                return store.validate(name)
+            case messages.ProposeMoves():
+                return store.propose(request)
+            case messages.RemoveOperators(name, features):
+                return store.without(name, features)
+            case messages.WriteScript(name):
+                return writing.script_of(store.load(name), request)
+            case messages.WriteCase(name, case, remarks):
+                return writing.case_of(store.load(name), case, remarks)
+        raise ProtocolError("nothing answers it")
+
+    # The session is its backends' `Channel`, so that it can credit a test with what went into each graph.
+
+    def send(self, event: Event) -> None:
+        self._channel.send(event)
+        if isinstance(event, Graph):
+            while self._exercised:
+                group, names = self._exercised.popitem()
+                self._channel.send(messages.Exercised(group, sorted(names)))
+
+    def ask(self, question: NeedKernel) -> BuiltKernel | None:
+        return self._channel.ask(question)
+
+    # The fork server.
+
+    def _install_hooks(self) -> None:
+        if self._hooks is None:
+            self._hooks = Patches()
+            batched.install_hooks(self._hooks, lambda: self._backend)
+            speedups.install(self._hooks)
+
+    def _warm_up(self, toolchains: list[messages.Target]) -> messages.Warmed:
+        """Runs the code generator once, so that no worker pays for its imports and tables."""
+        self._install_hooks()
+        self._backend = backend = BatchedBackend(overheard := probe.Overheard(), {})
+        with backend.without_kernels():
+            source = probe.warm_up(toolchains[0].compiler, overheard)
+        flags = {}
+        for toolchain in toolchains:
+            with targets.aimed_at(toolchain.compiler, toolchain.isa, toolchain.system):
+                flags[toolchain.name] = targets.kernel_flags(toolchain.compiler)
+        startup.freeze_objects()
+        return messages.Warmed(targets.picked_isa(), flags, source)
+
+    def _load_gpu_compiler(self, device: str, count: int) -> None:
+        """Imports all that a worker will need. To compile anything would start the device."""
+        with triton.pretending_devices(device, count):
+            self._install_hooks()
+            assert self._hooks is not None
+            triton.install(self._hooks, lambda stage: self._backend.recorder.advance(stage))
+        startup.freeze_objects()
+
+    def _load_suite(self, request: messages.LoadSuite) -> None:
+        packages.install(request.suite, request.home)
+        importlib.import_module(f"assay.sources.suites.{request.suite}").preload(request, self._suites)
+
+    def _begin_run(self, run: BeginRun) -> None:
+        """Whatever the last run changed is undone first."""
+        self._run, patches = run, self._run_patches
+        patches.close()
+        self._suites.programs = Path(run.programs)
+        if run.wrapper == Wrapper.CPP:
+            builder.use_cpp_wrapper(patches)
+        if run.coverage:
+            inventory.watch(patches, lambda group, name: self._exercised[group].add(name))
+        if run.triton_cache:
+            patches.set_variable("TRITON_CACHE_DIR", run.triton_cache)
+        if run.programs:
+            for module in ("assay.fuzz.generation", "assay.reduce.stored_programs"):
+                importlib.import_module(module)  # Once, and not in each fork.
+            patches.enter_context(warnings.catch_warnings())
+            warnings.simplefilter("ignore")
+
+    def _store(self) -> "ProgramStore":
+        from assay.reduce.store import ProgramStore
+
+        return ProgramStore(self._suites.programs)
+
+    # Workers.
+
+    def _enter_fork(self) -> None:
+        self._pid = os.getpid()
+        if self._run.wrapper != Wrapper.PYTHON:
+            # Or else a rerun would take the first attempt's library from Inductor's cache.
+            folder = tempfile.mkdtemp(dir=self._run.scratch)
+            for variable in ("TORCHINDUCTOR_CACHE_DIR", "TMPDIR"):
+                self._run_patches.set_variable(variable, folder)
+
+    def _open_file(self, request: messages.OpenFile) -> bool:
+        """Returns whether a persistent worker is still fit for the tests of other files."""
+        if request.file in self._files:
+            self._file = self._files[request.file]
+            return True
+        state = SharedState(torch) if self._persistent_limit else None
+        emitter = request.emitter
+        self._run_patches.enter_context(targets.aimed_at(emitter.compiler, emitter.isa, emitter.system))
+        self._backend = self._new_backend(request)
+        self._backend.recorder.enter(Stage.LOAD)
+        with self._reporting():
+            loaded = loading.LoadedFile(request.file, request.device, self._suites)
+            self._file = self._files[request.file] = _OpenFile(request, loaded, _peak_memory() + _MOST_GROWTH)
+        return state is not None and not state.change()
+
+    def _new_backend(self, request: messages.OpenFile) -> BatchedBackend:
+        compilers = {toolchain.name: toolchain.compiler for toolchain in request.toolchains}
+        return BatchedBackend(self, compilers, self._run.wrapper, request.emitter.system)
+
+    def _start_test(self, case: str, dtype: str, dry_run: bool) -> tuple[Test, Context]:
+        file = self._file
+        test = file.loaded.test(case, dtype)
+        if test not in file.contexts:
+            # By name, so that neither the order of tests nor the selection changes a test's inputs.
+            seed = zlib.crc32(f"{file.request.seed} {case}".encode())
+            backend = self._new_backend(file.request)
+            file.contexts[test] = Context(file.request.device, seed, backend, self._options(dry_run))
+            self.send(messages.Source(test.source()))
+        self._backend = file.contexts[test].backend
+        self._exercised.clear()  # It went into a graph that was never emitted.
+        return test, file.contexts[test]
+
+    def _options(self, dry_run: bool) -> Options:
+        if not self._run.capture:
+            return Options(self._run.stress, dry_run)
+        file = self._file
+        cases = Path(file.request.file) if cases_of(file.loaded.module) else None
+        return Options(self._run.stress, dry_run, functools.partial(self._store().capture, self._run.capture, cases))
+
+    def _prepare(self, case: str, dtype: str) -> Fitness:
+        state = SharedState(self._file.loaded.module)
+        prepared = False
+        with self._reporting():
+            test, context = self._start_test(case, dtype, dry_run=True)
+            test.prepare(context)
+            prepared = True
+        if state.change():
+            return Fitness.SPOILED
+        if prepared and self._run.wrapper == Wrapper.PYTHON:
+            with contextlib.suppress(KernelUnavailable):  # From a case that asks for the C++ wrapper.
+                test.generate_code()
+        return Fitness.FULL if _peak_memory() > self._file.memory_limit else Fitness.READY
+
+    def _run_test(self, case: str, dtype: str, faults: DeviceFaults) -> None:
+        with self._reporting():
+            # A test that was not prepared has no batch to join, and may be one that died in its dry run.
+            test, context = self._start_test(case, dtype, dry_run=False)
+            context.backend.faults = faults
+            test.run(context)
+
+    @contextlib.contextmanager
+    def _reporting(self) -> Iterator[None]:
+        """Turns whatever ends a test early into an event."""
+        try:
+            with reporting_early_ends(Recorder(self.send)):
+                yield
+        except unittest.SkipTest as skip:
+            self.send(messages.Skipped(str(skip) or "the test skips itself"))
+        except UserError:
+            raise
+        except BaseException as error:
+            self.send(messages.Raised(type(error).__name__, summarise(error), format_traceback(error)))
+
+    # A persistent worker owns a device's context, and so runs test after test in its own process.
+
+    def _start_persistent(self, device: str, warm: bool) -> None:
+        """A `warm` worker has compiled once, so that what PyTorch then sets up is not taken for a test's doing."""
+        if device != "cpu":
+            gpu.open_context(device)
+            if warm:
+                self._backend = backend = BatchedBackend(overheard := probe.Overheard(), {})
+                with backend.without_kernels():
+                    probe.prove_gpu(device, overheard)
+        self._persistent_limit = _peak_memory() + _MOST_PERSISTENT_GROWTH
+
+    def _why_spent(self, state: SharedState) -> str:
+        device = self._file.request.device
+        if fault := find_fault(device):
+            return f"its device's context is lost ({fault})"
+        if change := state.change():
+            return f"the test changed {change}"
+        if self._file.loaded.is_script:
+            return "a script takes its process for its own"
+        compiler.reset()
+        if _peak_memory() > self._persistent_limit:
+            return "it has grown"
+        if device != "cpu" and gpu.memory_held(device, _MOST_DEVICE_MEMORY) > _MOST_DEVICE_MEMORY:
+            return "it holds too much of the device's memory"
+        return ""
+
+
+def _peak_memory() -> int:
+    """Of this process, in bytes."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+
+
+def _plain_python() -> messages.PythonCommand:
+    """How to start a script as a user of this PyTorch would, less what only costs time."""
+    environment = {"TORCHINDUCTOR_FX_GRAPH_CACHE": "0", "TORCHINDUCTOR_AUTOGRAD_CACHE": "0"}
+    environment["TORCHINDUCTOR_VEC_ISA_OK"] = "1"  # The toolchain is proved already.
+    inherited = ("CONDA_PREFIX", "TORCHINDUCTOR_COMPILE_THREADS", "OMP_WAIT_POLICY", "KMP_BLOCKTIME")
+    return messages.PythonCommand(
+        sys.executable, environment | {n: os.environ[n] for n in inherited if n in os.environ}
+    )

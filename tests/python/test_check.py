@@ -1,0 +1,61 @@
+"""`check` as a library, in a Python that assay did not start."""
+
+import torch
+from torch._inductor import config, graph
+
+from assay import Aspect, Call, Kind, Options, Program
+from assay.check import check
+from assay.pytorch import compiler
+
+
+def test_inductor_builds_the_kernels_and_is_left_as_it_was(capfd):
+    def state():
+        return compiler.settings_snapshot(), graph.GraphLowering.save_output_code, config.fx_graph_cache
+
+    program = Program(
+        lambda x: x.sin() + 1, [Call("5x7", (torch.randn(5, 7),))], derive_shapes=True, config={"cpp.vec_isa_ok": True}
+    )
+    before = state()
+    result = check(program)
+    assert result.passed
+    assert result.sizes == ["5x7", "10x12", "21x25"]
+    assert ["cpp_fused_add_sin" in each.code for each in result.graphs] == [True]
+    assert state() == before
+    assert capfd.readouterr().out == ""
+
+
+def test_a_finding_has_its_facts_in_fields(check_against):
+    values = torch.arange(6.0).view(2, 3)
+    (finding,) = check_against(lambda x: x + 1, lambda x: x + 1 + (x == 5), values).findings
+    assert (finding.kind, finding.aspect, finding.subject, finding.size) == (
+        Kind.MISMATCH,
+        Aspect.VALUES,
+        "output",
+        "given",
+    )
+    assert [(each.index, each.expected, each.actual) for each in finding.mismatch.worst] == [([1, 2], "6", "7")]
+    (finding,) = check_against(torch.sin, lambda x: x[9], values).findings
+    assert (finding.kind, finding.error) == (Kind.CRASH, "IndexError")
+
+
+def test_a_scalar_that_differs_has_an_empty_index(check_against):
+    (finding,) = check_against(torch.sum, torch.mean, torch.ones(3)).findings
+    assert finding.mismatch.worst[0].index == []
+
+
+def test_an_error_in_eager_is_the_cases(check_against):
+    result = check_against(lambda x: x[9], torch.sin, torch.ones(3))
+    assert [(finding.kind, finding.error) for finding in result.findings] == [(Kind.CASE_ERROR, "IndexError")]
+    assert not result.passed
+
+
+def test_an_expected_error_must_come_from_both_sides(check_against):
+    assert check_against(lambda x: x[9], lambda x: x[9], torch.ones(3), raises=IndexError).passed
+    (finding,) = check_against(lambda x: x[9], torch.sin, torch.ones(3), raises=IndexError).findings
+    assert finding.aspect == Aspect.ERROR
+
+
+def test_stress_reaches_values_that_the_case_lacks(check_against):
+    arguments = torch.neg, lambda x: -x.nan_to_num(), torch.ones(40)
+    assert check_against(*arguments).passed
+    assert not check_against(*arguments, options=Options(stress=True)).passed

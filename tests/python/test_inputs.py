@@ -1,0 +1,62 @@
+import pytest
+import sympy
+import torch
+
+from assay import Call
+from assay.inputs.copies import copy_inputs
+from assay.inputs.layouts import LAYOUTS, lay_out
+from assay.inputs.resizing import derive_calls
+from assay.inputs.undefined import Undefined, UndefinedDetector
+from assay.model.errors import CaseError
+from assay.pytorch import eager
+from assay.pytorch.shapes import SymbolicInput, SymbolicShapes
+
+ROWS, COLUMNS = sympy.symbols("s0 s1", integer=True, positive=True)
+MATRIX = SymbolicInput([ROWS, COLUMNS], [COLUMNS, sympy.Integer(1)])
+
+
+def test_copies_keep_strides_offsets_and_aliasing_but_no_memory():
+    base = torch.arange(24.0).view(4, 6)
+    originals = base[1:, ::2], base.t(), base[1:, ::2]
+    copies = copy_inputs((*originals, originals[0]))
+    for copy, original in zip(copies, originals, strict=False):
+        assert (copy.stride(), copy.storage_offset()) == (original.stride(), original.storage_offset())
+        assert torch.equal(copy, original)
+    assert copies[3] is copies[0]
+    copies[0].zero_()
+    assert (copies[1][0, 1], base[1, 0]) == (0, 6)
+
+
+@pytest.mark.parametrize("layout", sorted(set(LAYOUTS) - {"given"}))
+def test_a_layout_keeps_the_shape_and_changes_where_the_elements_lie(layout):
+    tensor = torch.randn(2, 3, 4, 5)
+    laid_out = lay_out(tensor, layout)
+    assert laid_out.shape == tensor.shape
+    assert (laid_out.stride(), laid_out.storage_offset()) != (tensor.stride(), 0)
+
+
+def derived_shapes(args, shapes, run_eager=lambda call: None):
+    return [[tuple(arg.shape) for arg in call.args] for call, _ in derive_calls(Call("", args), shapes, run_eager, 0)]
+
+
+def test_dimensions_that_share_a_symbol_change_together_and_pinned_ones_not_at_all():
+    shapes = SymbolicShapes({"[0][0]": MATRIX, "[0][1]": SymbolicInput([ROWS], [sympy.Integer(1)])}, {COLUMNS})
+    derived = derived_shapes((torch.ones(4, 6), torch.ones(4)), shapes)
+    assert len(derived) == 2
+    assert all(matrix == (vector[0], 6) and vector != (4,) for matrix, vector in derived)
+
+
+def test_a_shape_that_eager_refuses_gives_way_to_another():
+    def only_even(call):
+        if call.args[0].shape[1] % 2:
+            raise CaseError("odd")
+
+    derived = derived_shapes((torch.ones(4, 6),), SymbolicShapes({"[0][0]": MATRIX}, {ROWS}), only_even)
+    assert [shapes[0][1] % 2 for shapes in derived] == [0, 0]
+
+
+def test_what_eager_leaves_undefined_is_noticed():
+    with eager.Intercepting(UndefinedDetector()):
+        torch.tensor([1.5]).to(torch.int32)
+        with pytest.raises(Undefined):
+            torch.tensor([float("nan")]).to(torch.int32)
