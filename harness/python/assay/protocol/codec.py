@@ -25,6 +25,8 @@ def encode(value: Any) -> Any:
 def decode(kind: Any, value: Any) -> Any:
     """`kind` is a dataclass, an enum, a list, a dict, `X | None` or a plain type."""
     origin, parts = get_origin(kind), get_args(kind)
+    if kind is Any:
+        return value
     if origin is types.UnionType:
         return None if value is None else decode(parts[0], value)
     if origin is list:

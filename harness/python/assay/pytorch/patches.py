@@ -4,7 +4,6 @@ import contextlib
 import importlib
 import os
 from typing import Any
-from unittest import mock
 
 import torch
 
@@ -39,7 +38,14 @@ class Patches(contextlib.ExitStack):
         self.set(private(owner), attribute, value)
 
     def set(self, owner: Any, attribute: str, value: Any) -> None:
-        self.enter_context(mock.patch.object(owner, attribute, value, create=not hasattr(owner, attribute)))
+        # Not `mock.patch`, which cannot put back a setting that is an alias of another.
+        if attribute in vars(owner):
+            self.callback(setattr, owner, attribute, vars(owner)[attribute])
+        elif hasattr(owner, attribute) and not isinstance(owner, type):
+            self.callback(setattr, owner, attribute, getattr(owner, attribute))
+        else:
+            self.callback(delattr, owner, attribute)
+        setattr(owner, attribute, value)
 
     def set_variable(self, name: str, value: str | None) -> None:
         """Sets an environment variable, or with None unsets it."""
