@@ -87,7 +87,8 @@ std::string changes(const Summary& summary) {
 std::string markdown_summary(const Summary& summary) {
   std::vector<std::string> notices = summary.gaps;
   notices.insert(notices.end(), summary.notes.begin(), summary.notes.end());
-  const char* mark = summary.tally.unexpected > 0 ? "❌" : summary.gaps.empty() ? "✅" : "⚠️";
+  const bool is_whole = summary.gaps.empty() && summary.tally.of(Verdict::skip) < summary.tally.total;
+  const char* mark = summary.tally.unexpected > 0 ? "❌" : is_whole ? "✅" : "⚠️";
   return fmt::format("## {} assay: {}\n", mark, headline(summary)) + verdict_table(summary) +
          list("About the run", notices.size(), [&](size_t at) { return markdown_code(notices[at]); }) +
          changes(summary) + causes(summary);

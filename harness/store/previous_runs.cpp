@@ -6,6 +6,7 @@
 #include <fstream>
 #include <map>
 
+#include "harness/store/recognition.hpp"
 #include "harness/store/report_folder.hpp"
 
 namespace assay {
@@ -58,8 +59,10 @@ void delete_run(const fs::path& folder) {
   OwnedFolder run(folder, OwnedFolder::Holds::run);
   // The mark goes last, so that the next run finishes what a kill cuts short.
   for (const fs::path& name : run.files()) {
-    if (name != kept_mark) run.remove(name);
+    if (name != kept_mark && name != emitted_mark) run.remove(name);
   }
+  // Code that the user edited stays, and must not be collected as cases.
+  if (std::distance(fs::directory_iterator(folder / emitted_folder, not_empty), {}) == 1) run.remove(emitted_mark);
   run.remove(kept_mark);
   run.compact();
   fs::remove(folder, not_empty);

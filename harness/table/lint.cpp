@@ -48,8 +48,9 @@ class NameIndex {
     for (const std::string& trigram : trigrams_of(word)) {
       const auto found = holders_.find(trigram);
       if (found == holders_.end()) continue;
-      for (const size_t name : std::span(found->second).first(std::min(found->second.size(), most_holders)))
-        shared[name] += found->second.size() > most_holders ? 1 : 8;
+      const std::span<const size_t> holders = found->second;
+      const bool is_common = holders.size() > most_holders;
+      for (const size_t name : is_common ? holders.first(most_measured) : holders) shared[name] += is_common ? 1 : 8;
     }
     std::vector<std::tuple<int, ptrdiff_t, size_t>> ranked;
     ranked.reserve(shared.size());

@@ -151,6 +151,7 @@ def test_diff_merge_and_update_say_that_a_run_is_incomplete(assay, tmp_path, out
 
 def test_a_run_of_skips_says_that_nothing_ran(assay, store, out):
     assert "Nothing ran: 1 skip" in store(result("a", verdict="skip")).stdout
+    assert (out / "report/summary.md").read_text().startswith("## ⚠️ assay: 1 test skipped, and none ran")
     done = assay("diff", out, out)
     assert (done.returncode, "nothing ran" in done.stdout) == (1, True)
 

@@ -107,6 +107,7 @@ TEST_F(OutputFolder, NeverDeletesWhatTheUserEditedOrAdded) {
   trim_previous_runs(out_, {}, {.runs = 1});
   EXPECT_THAT(kept_graphs(), testing::ElementsAre("second"));
   EXPECT_EQ(read_file(out_ / "previous/8" / graph_), "edited");
+  EXPECT_TRUE(fs::exists(out_ / "previous/8/emitted/.assay"));
   EXPECT_EQ(read_file(out_ / "previous/7/results.jsonl"), "mine");
   EXPECT_EQ(read_file(out_ / "emitted/a0/float32-cpu/kernel0-gcc.so"), "built by hand");
 }
