@@ -37,6 +37,9 @@ void describe_call(const Plan& plan, RunInfo& info) {
   info.selected = plan.selected;
   info.sources = plan.sources;
   info.files = plan.files;
+  info.samples = plan.samples;
+  info.narrowing = Narrowing::listed;
+  info.left_out = plan.left_out;
 }
 
 std::vector<Batch> deal_batches(std::span<const Attempt> attempts, int jobs, bool batched) {

@@ -42,10 +42,12 @@ struct Plan {
   bool fail_fast = false;
   size_t urgent = 0;                 ///< this many tests at the front get batches of their own
   std::vector<double> last_seconds;  ///< of each test, or 0; only a cluster needs them
-  std::string selection;             ///< see `RunInfo`, for the next three as well
+  std::string selection;             ///< see `RunInfo`, for the next five as well
   size_t selected = 0;
   std::string sources;
   std::map<std::string, std::string> files;
+  int samples = RunInfo().samples;
+  std::map<std::string, Words> left_out;
   std::optional<Resumed> resumed;
 
   /// The shell command that runs one test alone.

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "harness/base/hash.hpp"
+#include "harness/base/terminal.hpp"
 #include "harness/model/message.hpp"
 
 namespace assay {
@@ -38,11 +39,24 @@ std::string name_for(const FailureGroup& group) {
   return name.substr(name.starts_with('_') ? 1 : 0);
 }
 
+/// A finding has the same name in every run, so a file that is in its way is most likely the user's edit of
+/// it.
+fs::path keep_file(const fs::path& file, OwnedFolder& folder) {
+  fs::path kept = folder.path() / file.filename();
+  if (folder.may_write(file.filename())) {
+    folder.write(file.filename(), read_file(file));
+  } else {
+    print_warning(fmt::format("{} is not as assay wrote it, so it stays, and the new one is dropped",
+                              display_path(kept)));
+  }
+  return kept;
+}
+
 }  // namespace
 
-Triage::Triage(FuzzSession& session, fs::path out,
+Triage::Triage(FuzzSession& session, FindingFolders folders,
                std::function<void(const FailureGroup&, Outcome&)> on_finding)
-    : session_(session), out_(std::move(out)), on_finding_(std::move(on_finding)) {}
+    : session_(session), folders_(std::move(folders)), on_finding_(std::move(on_finding)) {}
 
 bool Triage::take(int number, const StoredProgram& program, std::span<const Outcome> outcomes) {
   // A plain toolchain's fault is the easiest to confirm.
@@ -112,16 +126,10 @@ void Triage::confirm(FailureGroup& group, const FailingProgram& failing, bool ot
   Repro repro = write_repro(failing, session_.folder() / "repro" / name, others_pass, session_);
   if (!repro.is_confirmed()) return;
 
-  const auto keep = [&](const fs::path& path, const char* folder) {
-    fs::path kept = out_ / folder / path.filename();
-    replace_file(kept, read_file(path));
-    fs::permissions(kept, fs::status(path).permissions());
-    return kept;
-  };
   for (fs::path* path : {&repro.script, &repro.cpp, &repro.command}) {
-    if (!path->empty()) *path = keep(*path, "repro");
+    if (!path->empty()) *path = keep_file(*path, folders_.scripts);
   }
-  const Test test{.case_name = name, .dtype = "float32", .file = keep(file, "findings")};
+  const Test test{.case_name = name, .dtype = "float32", .file = keep_file(file, folders_.cases)};
   outcome.result.file = test.file;
   outcome.result.line = 1;
   outcome.result.rerun = session_.plan().rerun_command(test, failing.toolchain());

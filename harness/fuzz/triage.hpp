@@ -3,6 +3,7 @@
 #include <list>
 
 #include "harness/reduce/repro.hpp"
+#include "harness/store/owned_folder.hpp"
 
 namespace assay {
 
@@ -20,11 +21,22 @@ struct FailureGroup {
   Repro repro;
 };
 
+/// OUT/findings and OUT/repro.
+struct FindingFolders {
+  explicit FindingFolders(const fs::path& out)
+      : cases(out / "findings", OwnedFolder::Holds::scripts),
+        scripts(out / "repro", OwnedFolder::Holds::scripts) {}
+
+  OwnedFolder cases;
+  OwnedFolder scripts;
+};
+
 /// Shrinks the programs that fail, groups them, and confirms each new group.
 class Triage {
  public:
   /// `on_finding` gets a confirmed group, with the outcome of its file in OUT/findings.
-  Triage(FuzzSession& session, fs::path out, std::function<void(const FailureGroup&, Outcome&)> on_finding);
+  Triage(FuzzSession& session, FindingFolders folders,
+         std::function<void(const FailureGroup&, Outcome&)> on_finding);
 
   /// `outcomes` are those of the program on each toolchain. Returns whether any of them shows a fault.
   bool take(int number, const StoredProgram& program, std::span<const Outcome> outcomes);
@@ -42,7 +54,7 @@ class Triage {
   void confirm(FailureGroup& group, const FailingProgram& failing, bool others_pass);
 
   FuzzSession& session_;
-  fs::path out_;
+  FindingFolders folders_;
   std::function<void(const FailureGroup&, Outcome&)> on_finding_;
   std::list<FailureGroup> groups_;
   int fleeting_ = 0;

@@ -105,7 +105,7 @@ class Scheduler {
 
   bool settle_without_running(const Test& test, const Toolchain& toolchain) {
     Result result = blank_result(plan_, info_, test, toolchain);
-    if (!expectations_.skips(test.case_name, result.configuration)) {
+    if (!expectations_.skips(result)) {
       TestRecord record{.skip_reason = test.skip_reason.empty() ? toolchain.skip_reason : test.skip_reason};
       if (!test.load_failure && record.skip_reason.empty()) return false;
       if (test.load_failure) record.add(*test.load_failure);

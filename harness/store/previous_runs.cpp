@@ -62,7 +62,8 @@ void delete_run(const fs::path& folder) {
     if (name != kept_mark && name != emitted_mark) run.remove(name);
   }
   // Code that the user edited stays, and must not be collected as cases.
-  if (std::distance(fs::directory_iterator(folder / emitted_folder, not_empty), {}) == 1) run.remove(emitted_mark);
+  if (std::distance(fs::directory_iterator(folder / emitted_folder, not_empty), {}) == 1)
+    run.remove(emitted_mark);
   run.remove(kept_mark);
   run.compact();
   fs::remove(folder, not_empty);

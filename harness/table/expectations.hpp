@@ -24,7 +24,6 @@ class Expectations {
 
   /// Whether an entry says not to run the test.
   bool skips(const Result& result) const;
-  bool skips(const std::string& name, const Configuration& under) const { return skips({name, under}); }
 
   /// Sets `verdict`, `expected` and `entry` from the failures, attempts and skip reason.
   /// Under a skip entry it sets `skip_reason` too.

@@ -50,7 +50,8 @@ class NameIndex {
       if (found == holders_.end()) continue;
       const std::span<const size_t> holders = found->second;
       const bool is_common = holders.size() > most_holders;
-      for (const size_t name : is_common ? holders.first(most_measured) : holders) shared[name] += is_common ? 1 : 8;
+      for (const size_t name : is_common ? holders.first(most_measured) : holders)
+        shared[name] += is_common ? 1 : 8;
     }
     std::vector<std::tuple<int, ptrdiff_t, size_t>> ranked;
     ranked.reserve(shared.size());

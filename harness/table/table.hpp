@@ -35,7 +35,7 @@ struct Entry {
 };
 
 /// A `# seen:` line: a configuration that the table has been updated from.
-struct Sighting {
+struct SeenConfiguration {
   Condition condition;
   int line = 0;
 };
@@ -63,7 +63,7 @@ struct Table {
   bool has_bom = false;
   std::vector<Line> lines;
   std::vector<Entry> entries;
-  std::vector<Sighting> seen;
+  std::vector<SeenConfiguration> seen;
   CaseOrigin last_origin = CaseOrigin::all;  ///< what holds at the end of the file
   std::vector<Problem> problems;             ///< one for each line that did not parse
 

@@ -16,7 +16,8 @@ function runFacts(runs) {
 
 function verdictHeading() {
   const [outcome, shape] = countUnexpected(report.tests) > 0 ? ["fail", "fail"]
-    : report.gaps.length > 0 ? ["xpass", "warning"] : ["pass", "pass"];
+    : report.gaps.length > 0 || report.tests.every((test) => test.verdict === "skip") ? ["xpass", "warning"]
+    : ["pass", "pass"];
   return h("div.title", h("h1", h(`span.outcome-${outcome}`, icon(shape)), report.headline),
     h("p.muted", runFacts(report.runs)));
 }

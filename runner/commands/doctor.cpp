@@ -105,9 +105,9 @@ class Examination {
     size_t entries = 0;
     for (const Table& table : expectations.tables()) {
       entries += table.entries.size();
-      for (const Sighting& sighting : table.seen) {
-        if (allows(sighting.condition, Category::device, {.device = plan_.device}))
-          seen_.push_back(sighting.condition);
+      for (const SeenConfiguration& seen : table.seen) {
+        if (allows(seen.condition, Category::device, {.device = plan_.device}))
+          seen_.push_back(seen.condition);
       }
     }
     return {fmt::format("{}, with {} {}", count_of(plan_.tables.size(), "table"), entries,

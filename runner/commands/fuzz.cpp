@@ -101,7 +101,7 @@ int fuzz_command(const Options& options) {
   const Plan plan = plan_fuzzing(options, *server);
   const fs::path out = fs::absolute(options.out);
   Output output(out, {"fuzz.json", "programs.jsonl"});
-  for (const char* name : {"findings", "repro"}) OwnedFolder(out / name, OwnedFolder::Holds::scripts).files();
+  FindingFolders folders(out);
   Progress progress;
   std::optional<FuzzSession> held(std::in_place, plan, *server,
                                   [&](const std::string& text) { progress.on_status(text); });
@@ -114,7 +114,7 @@ int fuzz_command(const Options& options) {
   print_line(fmt::format("fuzzing PyTorch {} with the seed {}", info.torch, plan.seed), Style::bold);
 
   const bool live = is_terminal(stdout);
-  Triage triage(session, out, [&](const FailureGroup& group, Outcome& outcome) {
+  Triage triage(session, std::move(folders), [&](const FailureGroup& group, Outcome& outcome) {
     output.write_artifacts(outcome.record, *outcome.toolchain, outcome.result);
     Expectations::load({}).judge(outcome.result);
     output.append(outcome.result);

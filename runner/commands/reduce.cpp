@@ -111,7 +111,9 @@ int reduce_command(const Options& given) {
   const StoredRun run = open_run(given.out);
   const std::vector<Result> results = results_named(name, run);
   const Result result = choose_failure(name, results, given);
-  const Test test{.case_name = result.case_name, .dtype = result.configuration.dtype, .file = result.file};
+  const Test test{.case_name = result.case_name,
+                  .dtype = result.configuration.dtype,
+                  .file = current_place_of(result.file)};
   if (!fs::exists(test.file))
     throw Error(fmt::format("{}, which defined {}, is gone", result.file, name),
                 "Run the test again from where it is now.");

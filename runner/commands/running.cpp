@@ -70,7 +70,8 @@ Options aimed_at_failures(Options options, const History& history) {
   const std::vector<fs::path> files = history.files_with_failures(device_of(options));
   if (files.empty()) refuse_without_failures(options);
   if (!options.arguments.empty() || !options.suites.empty() || !options.models.empty()) return options;
-  for (const fs::path& file : files) {
+  for (const fs::path& stored : files) {
+    const fs::path file = current_place_of(stored);
     if (!fs::exists(file)) continue;
     const auto words = arguments_for_file_of({.file = file});
     if (words.size() == 1) options.arguments.push_back(file);
@@ -93,6 +94,12 @@ void take_tests(Picked picked, const History& history, const Options& options, P
     });
     if (plan.tests.empty()) refuse_without_failures(options);
   }
+  plan.samples = options.samples;
+  for (const Test& test : plan.tests) {
+    std::erase(plan.left_out.try_emplace(test.case_name, picked.dtypes[test.case_name]).first->second,
+               test.dtype);
+  }
+  std::erase_if(plan.left_out, [](const auto& missing) { return missing.second.empty(); });
   plan.urgent = history.order(plan.tests, plan.device);
   std::map<fs::path, std::string> hashes;
   for (const auto& [file, loads] : picked.loads)

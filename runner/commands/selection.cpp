@@ -110,6 +110,7 @@ Picked Selection::pick(ForkServer& server, bool trust_listings) const {
 
   Picked picked{.digest = digest_of(matching, options_, device_), .total = matching.size()};
   for (const Test& test : matching) picked.loads.emplace(test.file, !test.load_failure);
+  for (const Test& test : all) picked.dtypes[test.case_name].push_back(test.dtype);
   std::vector<std::string> cases;
   std::ranges::transform(matching, std::back_inserter(cases), &Test::case_name);
   const std::vector<bool> ours = shard_.members(cases);

@@ -24,7 +24,8 @@ struct Picked {
   std::vector<Test> tests;  ///< of this shard
   std::string digest;       ///< of the tests of all shards, and of the options that change what they do
   size_t total = 0;         ///< the number of those tests
-  std::map<fs::path, bool> loads;  ///< whether each of their files does
+  std::map<fs::path, bool> loads;       ///< whether each of their files does
+  std::map<std::string, Words> dtypes;  ///< all that each collected case has, picked or not
 };
 
 /// The tests that the paths, -k, --dtype, --only and --shard pick.

@@ -1,6 +1,7 @@
 #include "runner/commands/suites.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include "harness/base/places.hpp"
 #include "harness/base/terminal.hpp"
@@ -47,6 +48,13 @@ std::vector<std::string> arguments_for_file_of(const Test& test) {
   if (test.file == file_of(hub)) return {"--model", test.case_name.substr(test.case_name.find('.') + 1)};
   if (test.file == file_of(test.family())) return {"--suite", test.family()};
   return {display_path(test.file)};
+}
+
+fs::path current_place_of(const fs::path& stored) {
+  static const RE2 suite_file(R"(.*/assay/(?:sources/)?suites/(\w+)\.py)");
+  std::string suite;
+  return RE2::FullMatch(stored.string(), suite_file, &suite) && fs::exists(file_of(suite)) ? file_of(suite)
+                                                                                           : stored;
 }
 
 std::string suite_of(std::string_view case_name) {

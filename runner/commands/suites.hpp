@@ -22,6 +22,10 @@ void preload_suites(const Options& options, ForkServer& server, const std::strin
 /// The arguments that name the file of a test on a command line.
 std::vector<std::string> arguments_for_file_of(const Test& test);
 
+/// Where a file that a stored result names lies now. A suite's file moves with assay's version and
+/// installation.
+fs::path current_place_of(const fs::path& stored);
+
 /// The suite that a name in a table belongs to, or "".
 std::string suite_of(std::string_view case_name);
 

@@ -184,6 +184,14 @@ def test_what_the_release_stored_opens_whole(assay, tmp_path, out):
     assert [line for line in lines if line and line[0] != "#" and line.split()[0] not in exported] == []
 
 
+def test_a_suite_of_the_release_is_found_where_it_lies_now(assay, out):
+    file = "/old/share/assay/harness/python/assay/suites/opinfo.py"
+    write_run(out, [failure("opinfo.amin", "mismatch", "differs", file=file)])
+    plant(out / "repro/opinfo.amin.py")
+    # That is the check which follows the one for a file that is gone.
+    assert "opinfo.amin.py was not written by assay" in assay("reduce", "opinfo.amin", "--out", out).stderr
+
+
 def test_a_narrowed_run_of_the_release_keeps_the_entries_of_other_dtypes(assay, tmp_path):
     table = plant(tmp_path / "table.txt", "smallest cpu gcc xfail crash # why\n")
     assay("update", RELEASED / "last-failed", "--expectations", table)

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from runs import SIMPLE
 
 DATA = Path(__file__).parents[1] / "data" / "table"
 NO_PYTHON = {"ASSAY_HOST": "/nonexistent"}
@@ -180,3 +181,17 @@ def test_lint_reports_and_fixes(assay, tmp_path, table):
     found = assay("lint", cases, gpu, "--expectations", table, "--fix")
     assert (found.returncode, "gpu.py skips itself" in found.stderr) == (0, True)
     assert table.read_text() == "on_the_gpu skip # Why\n"
+
+
+def test_a_run_records_what_it_left_out_and_takes_no_bundled_entry(assay, tmp_path, table):
+    (tmp_path / "mine.py").write_text(SIMPLE.replace("def add_one(", "def split("))
+    (tmp_path / "assay.toml").write_text('dtype = ["float32"]\nsamples = 3\n')
+    done = assay("run", "mine.py", "-k", "split", "--out", "out", cwd=tmp_path, env={"ASSAY_CONFIG": "assay.toml"})
+    assert (done.returncode, "1 pass" in done.stdout) == (0, True)
+    info = json.loads((tmp_path / "out/run.json").read_text())
+    assert (info["left_out"], info["samples"]) == ({"split": ["float64"]}, 3)
+    assert "it is for the bundled case of that name" in assay("show", "split", "--out", tmp_path / "out").stdout
+    assert assay("update", tmp_path / "out", "--dry-run").stdout == "Nothing to change.\n"
+    table.write_text("split cpu gcc clang xfail no-loop\n")
+    assay("update", tmp_path / "out", "--expectations", table)
+    assert any("float64" in line.split() for line in entries(table.read_text()))
