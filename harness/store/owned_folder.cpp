@@ -178,7 +178,7 @@ void OwnedFolder::compact() {
 
 void OwnedFolder::record(const std::string& name, const std::string& hash) {
   std::set<std::string>& hashes = hashes_[name];
-  if (hashes.contains(hash) && !hashes.contains(growing)) return;
+  if (is_saved_ && hashes.contains(hash) && !hashes.contains(growing)) return;
   add_hash(hashes, hash);
   if (!is_saved_) return save();
   const fs::path list = root_ / list_name;

@@ -64,7 +64,7 @@ class InstalledAssay:
         assert "+only_a_view" in installation.call(tmp_path, "assay", "update", "--dry-run")
         assert not (tmp_path / "expectations").exists()
         installed_table = installation.prefix / "share/assay/expectations/base.txt"
-        refusal = installation.call(tmp_path, "assay", "lint", "mine.py", "--fix", status=2)
+        refusal = installation.call(tmp_path, "assay", "lint", bundled, "--fix", status=2)
         assert f"{installed_table} belongs to assay's installation" in refusal
         installation.call(tmp_path, "assay", "update")
         assert "only_a_view" in (tmp_path / "expectations/base.txt").read_text()

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 CASES = Path(__file__).parent.parent / "data" / "cases"
+RELEASED = CASES.with_name("release-0.1")
 
 SIMPLE = """
 import torch

@@ -4,13 +4,11 @@ import json
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 from made_up_runs import GCC, failure, result, write_run
-from runs import SIMPLE, read_results, wait_until
+from runs import RELEASED, SIMPLE, read_results, wait_until
 
-RELEASED = Path(__file__).parents[1] / "data" / "release-0.1"
 REPORT = ["index.html", "junit.xml", "summary.md", "assay-report.js", "assay-report.css", "assay-data/index.js"]
 
 

@@ -2,10 +2,11 @@ import json
 import os
 import pty
 import shlex
+import shutil
 import subprocess
 
 import pytest
-from runs import SIMPLE, Run, read_results
+from runs import RELEASED, SIMPLE, Run, read_results
 
 
 @pytest.fixture(scope="module")
@@ -33,12 +34,12 @@ def simple(tmp_path_factory):
     ],
 )
 def test_a_wrong_call_gets_one_message_and_status_2(assay, simple, tmp_path, arguments, message):
-    (tmp_path / "results.jsonl").write_text("kept")
+    shutil.copytree(RELEASED / "whole", tmp_path, dirs_exist_ok=True)
     process = assay("run", simple, "--out", tmp_path, *arguments)
     assert (process.returncode, process.stdout) == (2, "")
     assert process.stderr.count("error:") == 1
     assert message in process.stderr
-    assert (tmp_path / "results.jsonl").read_text() == "kept"
+    assert read_results(tmp_path) == read_results(RELEASED / "whole")
 
 
 def test_a_missing_compiler(assay, simple, tmp_path):

@@ -1,10 +1,11 @@
 import json
+import shutil
 import signal
 import socket
 
 import pytest
 from clusters import CLIENT, Cluster, await_trap, essence, start_run, write_project
-from runs import is_alive, wait_until
+from runs import RELEASED, is_alive, read_results, wait_until
 
 pytest.importorskip("distributed")
 
@@ -76,7 +77,7 @@ def test_an_interrupt_ends_the_work_on_the_cluster(project, tmp_path):
 
 
 def test_a_worker_that_differs_is_named_and_the_last_run_stays(project, tmp_path):
-    (tmp_path / "results.jsonl").write_text("kept")
+    shutil.copytree(RELEASED / "whole", tmp_path, dirs_exist_ok=True)
     (tmp_path / "sitecustomize.py").write_text(
         "import sys\nif sys.orig_argv[1].endswith('assay_host.py'):\n"
         "    import torch\n    torch.__version__ = type(torch.__version__)('2.99.0')\n"
@@ -87,7 +88,7 @@ def test_a_worker_that_differs_is_named_and_the_last_run_stays(project, tmp_path
     assert process.returncode == 2
     assert "the worker tcp://127.0.0.1" in process.stderr
     assert "has PyTorch 2.99.0, not" in process.stderr
-    assert (tmp_path / "results.jsonl").read_text() == "kept"
+    assert read_results(tmp_path) == read_results(RELEASED / "whole")
 
 
 def test_a_worker_without_assay_is_named(project, tmp_path):

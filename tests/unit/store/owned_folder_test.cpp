@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "harness/base/places.hpp"
 #include "harness/store/output.hpp"
 #include "harness/store/previous_runs.hpp"
 
@@ -67,6 +68,15 @@ TEST_F(OutputFolder, TellsItsFilesFromOthersAlsoInACopy) {
   EXPECT_EQ(read_file(copy / "sub/edited") + read_file(copy / "sub/added") + read_file(copy / "linked"),
             "minemineours");
   EXPECT_EQ(std::distance(fs::directory_iterator(elsewhere_), {}), 1);
+}
+
+TEST_F(OutputFolder, SeesEditsOnceItHasRewrittenAScriptOfTheRelease) {
+  const std::string script =
+      read_file(project_folder() / "tests/data/release-0.1/last-failed/repro/wrong.py");
+  write_file(out_ / "wrong.py", script);
+  OwnedFolder(out_, OwnedFolder::Holds::scripts).write("wrong.py", script);
+  write_file(out_ / "wrong.py", script + "# mine");
+  EXPECT_EQ(OwnedFolder(out_, OwnedFolder::Holds::scripts).state_of("wrong.py"), State::edited);
 }
 
 TEST_F(OutputFolder, LeavesAHardLinkItsContent) {
