@@ -14,7 +14,7 @@ struct Gap {
   std::string blanks;  ///< if not empty, these instead of a column
 };
 using Layout = std::array<Gap, 3>;
-using Fields = std::array<std::string, 3>;
+using EntryFields = std::array<std::string, 3>;
 
 const Layout default_layout{{{32}, {56}, {80}}};
 
@@ -31,7 +31,7 @@ Layout layout_of(const Entry& entry, const std::string& line, size_t widest_kept
   return layout;
 }
 
-std::string lay_out(std::string line, const Fields& fields, const Layout& layout) {
+std::string lay_out(std::string line, const EntryFields& fields, const Layout& layout) {
   for (size_t at = 0; at < fields.size(); ++at) {
     if (fields[at].empty()) continue;
     const auto& [column, blanks] = layout[at];

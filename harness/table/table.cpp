@@ -13,7 +13,7 @@
 namespace assay {
 namespace {
 
-constexpr size_t max_line_size = 4096;
+constexpr size_t max_table_line_size = 4096;
 constexpr size_t max_problems = 1000;
 constexpr const char* entry_form = "An entry reads: NAME [TAG...] xfail|flaky|skip|pass [KIND,...] # reason";
 
@@ -202,9 +202,9 @@ class LineParser {
 };
 
 void check_bytes(std::string_view line) {
-  if (line.size() > max_line_size) {
+  if (line.size() > max_table_line_size) {
     throw Fault{{},
-                fmt::format("the line is longer than the limit of {} bytes", max_line_size),
+                fmt::format("the line is longer than the limit of {} bytes", max_table_line_size),
                 "Check that this file is a table."};
   }
   if (line.find('\0') != std::string_view::npos)
