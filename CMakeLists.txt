@@ -5,6 +5,7 @@ option(ASSAY_BUILD_CORE "Build the assay command, which needs no Python" ON)
 option(ASSAY_BUILD_HOST "Build the host for Python_EXECUTABLE" ON)
 option(BUILD_TESTING "Build the tests and register each case with CTest" ON)
 option(ASSAY_FETCH_LIBRARIES "Fetch the libraries into the build folder if one is missing" OFF)
+option(ASSAY_STATIC_PYTHON "Embed a static libpython if one links; build again when that Python is upgraded" OFF)
 option(ASSAY_SANITIZE "Build with ASan and UBSan, and with clang also the fuzzers" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -27,7 +28,6 @@ include(cmake/library.cmake)
 
 if(ASSAY_BUILD_HOST)
   include(cmake/host.cmake)
-  write_lint_flags(host.flags assay_native)
 endif()
 
 if(ASSAY_BUILD_CORE)
@@ -53,6 +53,7 @@ if(ASSAY_BUILD_CORE)
   assay_library(harness/run USES store)
   assay_library(harness/reduce USES run)
   assay_library(harness/fuzz USES reduce)
+  assay_library(harness/cluster USES run)
   add_subdirectory(reports)
   add_subdirectory(runner)
 

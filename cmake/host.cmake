@@ -1,5 +1,6 @@
-# The host is one interpreter, with the module assay_native. That uses no library but pybind11 and OpenMP,
-# so that nothing of ours can clash with what the interpreter's PyTorch loads.
+# The fork server, assay-host, embeds one interpreter, and that imports the extension module assay_native. A wheel has
+# only the module. Neither uses a library but pybind11 and OpenMP, so that nothing of ours can clash with what
+# the interpreter's PyTorch loads.
 
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND "${Python_EXECUTABLE}" -c "import sysconfig; print(sysconfig.get_path('platlib'))"
@@ -29,7 +30,22 @@ set_target_properties(assay_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJEC
 # Unlike a RUNPATH, an RPATH comes before LD_LIBRARY_PATH.
 target_link_options(assay_native PRIVATE LINKER:--disable-new-dtags)
 
+if(SKBUILD)
+  return()
+endif()
+
 add_executable(assay-host harness/process/server/main.cpp)
-target_compile_definitions(assay-host PRIVATE ASSAY_PYTHON="${Python_EXECUTABLE}")
-set_target_properties(assay-host PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 add_dependencies(assay-host assay_native)
+target_compile_definitions(assay-host PRIVATE ASSAY_PYTHON="${Python_EXECUTABLE}")
+target_include_directories(assay-host SYSTEM PRIVATE "${PYBIND11_INCLUDE_DIR}" ${Python_INCLUDE_DIRS})
+# pybind11 is slow to optimise, and this code runs once.
+target_compile_options(assay-host PRIVATE -O0)
+set_target_properties(assay-host PROPERTIES CXX_VISIBILITY_PRESET hidden INSTALL_RPATH "${rpath}"
+                      INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+target_link_options(assay-host PRIVATE LINKER:--disable-new-dtags)
+include("${CMAKE_CURRENT_LIST_DIR}/libpython.cmake")
+if(libpython)
+  target_compile_definitions(assay-host PRIVATE ASSAY_EMBEDS_PYTHON)
+  target_link_libraries(assay-host PRIVATE ${libpython})
+endif()
+write_lint_flags(host.flags assay-host)

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS print/*.cpp commands/*.cpp)
 add_library(assay_runner STATIC ${sources} cli/defaults.cpp)
-target_link_libraries(assay_runner PUBLIC assay_fuzz assay_reports)
+target_link_libraries(assay_runner PUBLIC assay_fuzz assay_cluster assay_reports)
 target_precompile_headers(assay_runner REUSE_FROM assay_base)
 compile_as_one(assay_runner)
 

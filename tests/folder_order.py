@@ -1,11 +1,19 @@
 """Checks that each folder uses only those above it. Run it in the project's top folder."""
 
+import ast
+import importlib.util
 import re
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 CPP_FOLDER = r"harness/\w+|reports|runner"
+PACKAGE = Path("harness/python/assay")
+# The package's own __init__.py is last: it gathers the public names.
+PYTHON_ORDER = (
+    *("model", "protocol", "pytorch", "inputs", "compare", "backends", "check", "sources", "shadow"),
+    *("explain", "reduce", "fuzz", "cluster", "worker", "__init__"),
+)
 
 
 def faults(file: Path, user: str, uses: Iterator[tuple[int, str]], order: Sequence[str], source: str) -> Iterator[str]:
@@ -37,5 +45,31 @@ def cpp_faults() -> Iterator[str]:
             yield from faults(file, folder, includes(file), order, "CMakeLists.txt")
 
 
+def imports(file: Path) -> Iterator[tuple[int, str]]:
+    """Those inside functions too, and modules that are named to `import_module`."""
+    package = ".".join(file.relative_to(PACKAGE.parent).parts[:-1])
+    for node in ast.walk(ast.parse(file.read_text())):
+        match node:
+            case ast.Import(names=names):
+                modules = [alias.name for alias in names]
+            case ast.ImportFrom(module=module, names=names, level=level):
+                parent = importlib.util.resolve_name("." * level + (module or ""), package)
+                modules = [f"{parent}.{alias.name}" for alias in names]
+            case ast.Call(func=function, args=[first, *_]) if ast.unparse(function).endswith("import_module"):
+                modules = re.findall(r"^f?'([\w.]+)", ast.unparse(first))
+            case _:
+                continue
+        for top, _, rest in (module.partition(".") for module in modules):
+            if top == PACKAGE.name:
+                part = rest.partition(".")[0]
+                yield node.lineno, part if part in PYTHON_ORDER else "__init__"
+
+
+def python_faults() -> Iterator[str]:
+    for file in sorted(PACKAGE.rglob("*.py")):
+        part = file.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        yield from faults(file, part, imports(file), PYTHON_ORDER, "tests/folder_order.py")
+
+
 if __name__ == "__main__":
-    sys.exit("\n".join(cpp_faults()) or None)
+    sys.exit("\n".join([*cpp_faults(), *python_faults()]) or None)

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "harness/compile/cache_folder.hpp"
 #include "harness/compile/driver.hpp"
 #include "harness/compile/kernel.hpp"
 #include "harness/compile/kernel_cache.hpp"

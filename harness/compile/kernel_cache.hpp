@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -28,27 +27,6 @@ class KernelCache {
   fs::path folder_;
   std::mutex mutex_;
   std::map<std::string, bool> soundness_;
-};
-
-/// Keeps a cache folder within its limit. A run holds one for as long as it uses the folder.
-class CacheLease {
- public:
-  /// Removes what was used longest ago until `limit` bytes are left, unless another run holds a lease.
-  CacheLease(fs::path cache, size_t limit);
-  CacheLease(const CacheLease&) = delete;
-  CacheLease& operator=(const CacheLease&) = delete;
-  /// Does so again, if the run has added to the folder.
-  ~CacheLease();
-
-  void note_growth() { has_grown_ = true; }
-
- private:
-  void trim() const;
-
-  fs::path cache_;
-  size_t limit_;
-  std::atomic<bool> has_grown_ = false;
-  Descriptor lock_;
 };
 
 }  // namespace assay

@@ -4,6 +4,8 @@
 #include <array>
 #include <ctime>
 
+#include "harness/model/environment.hpp"
+
 namespace assay {
 namespace {
 
@@ -27,6 +29,7 @@ std::string utc_now() {
 void describe_call(const Plan& plan, RunInfo& info) {
   info.seed = plan.seed;
   info.command = plan.command;
+  info.environment = Environment::current().all();
   info.tables.assign(plan.tables.begin(), plan.tables.end());
   info.shard = plan.shard;
   info.started = plan.resumed ? plan.resumed->info.started : utc_now();

@@ -141,6 +141,7 @@ void fields(Is<RunInfo> auto& info, auto field) {
   field("toolchains", info.toolchains);
   field("seed", info.seed);
   field("command", info.command);
+  field("environment", info.environment);
   field("tables", info.tables);
   field("shard", info.shard);
   field("started", info.started);

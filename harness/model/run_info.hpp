@@ -51,9 +51,10 @@ struct RunInfo {
   std::vector<ToolchainInfo> toolchains;
   uint64_t seed = 0;
   std::vector<std::string> command;
-  std::vector<std::string> tables;  ///< absolute paths, the base first
-  std::string shard;                ///< "K/N", or empty
-  std::string started;              ///< ISO 8601, UTC
+  std::map<std::string, std::string> environment;  ///< the variables that bear on the results
+  std::vector<std::string> tables;                 ///< absolute paths, the base first
+  std::string shard;                               ///< "K/N", or empty
+  std::string started;                             ///< ISO 8601, UTC
   RunState state = RunState::unknown;
   size_t planned = 0;  ///< the number of results in a complete run
   double wall_seconds = 0;

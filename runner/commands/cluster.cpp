@@ -2,25 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <numeric>
-#include <set>
-
-#include "harness/base/interrupt.hpp"
-#include "harness/base/text.hpp"
 #include "runner/commands/suites.hpp"
 
 namespace assay {
 namespace {
-
-// Each task pays for an import of PyTorch, and is lost as a whole with its worker.
-constexpr size_t most_in_task = 100;
-constexpr double usual_seconds = 0.5;
-
-using Name = std::pair<std::string, std::string>;
-using Task = std::vector<const Test*>;
-
-Name name_of_test(const Result& result) { return {result.case_name, result.configuration.dtype}; }
 
 /// The options that mean the same on a worker.
 std::vector<std::string> shared_options(const Options& options, const Plan& plan) {
@@ -28,7 +13,7 @@ std::vector<std::string> shared_options(const Options& options, const Plan& plan
       "--device=" + plan.device, "--wrapper=" + name_of(plan.wrapper), fmt::format("--seed={}", plan.seed),
       fmt::format("--timeout={}", options.timeout), fmt::format("--samples={}", options.samples)};
   for (const std::string& toolchain : options.toolchains) words.push_back("--toolchain=" + toolchain);
-  if (!options.cache_dir.empty()) words.push_back("--cache-dir=" + plan.builder.cache.string());
+  if (!options.cache_dir.empty()) words.push_back("--cache-dir=" + fs::absolute(options.cache_dir).string());
   words.push_back(fmt::format("--cache-limit={}", plan.builder.cache_limit));
   for (const auto& [given, flag] : {std::pair{options.no_cache, "--no-cache"},
                                     {options.no_batch, "--no-batch"},
@@ -40,235 +25,21 @@ std::vector<std::string> shared_options(const Options& options, const Plan& plan
   return words;
 }
 
-Json describe_task(const Task& task) {
-  std::vector<fs::path> files;
-  std::set<std::string> suites;
-  std::string tests;
-  for (const Test* test : task) {
-    tests += to_text({{"case", test->case_name}, {"dtype", test->dtype}}) + '\n';
-    if (const auto words = arguments_for_file_of(*test); words.size() > 1) {
-      suites.insert(words[0] + "=" + words[1]);  // Every assay has the file of a suite.
-    } else if (std::ranges::count(files, test->file) == 0) {
-      files.push_back(test->file);
-    }
-  }
-  return {{"files", files}, {"suites", suites}, {"tests", tests}};
-}
-
-class Dispatcher {
- public:
-  Dispatcher(const Options& options, const Plan& plan, RunInfo info, Output& output, Watcher& watcher)
-      : options_(options), plan_(plan), info_(std::move(info)), output_(output), watcher_(watcher) {
-    describe_call(plan_, info_);
-    if (plan_.resumed) keep_whole_tests(*plan_.resumed);
-    for (const Test& test : plan_.tests) {
-      if (!done_.contains({test.case_name, test.dtype})) waiting_.push_back(&test);
-    }
-  }
-
-  RunInfo run(const DaskPython& dask) {
-    try {
-      if (!waiting_.empty()) converse(dask);
-      begin();
-      if (info_.state == RunState::running) info_.state = RunState::complete;
-    } catch (const Interrupted&) {
-      if (!begun_) throw;
-      info_.state = RunState::interrupted;
-    } catch (const Error&) {
-      info_.state = RunState::interrupted;
-      if (begun_) output_.write_info(info_);
-      throw;
-    }
-    return info_;
-  }
-
- private:
-  /// A worker runs a test on all toolchains.
-  void keep_whole_tests(const Resumed& resumed) {
-    info_.toolchains = resumed.info.toolchains;
-    info_.isa = resumed.info.isa;
-    if (plan_.coverage) coverage_ = resumed.coverage;
-    std::map<Name, size_t> counts;
-    for (const Result& result : resumed.results) ++counts[name_of_test(result)];
-    for (const Result& result : resumed.results) {
-      if (counts[name_of_test(result)] < info_.toolchains.size()) continue;
-      kept_.push_back(result);
-      done_.insert(name_of_test(result));
-    }
-  }
-
-  void converse(const DaskPython& dask) {
-    const TemporaryFolder scratch;
-    const StrayCatcher strays;
-    Worker client(
-        Command{.words = {dask.python, "-B", "-m", "assay.cluster.client"}, .folder = python_folder()});
-    client.answer(describe_order(dask, scratch.path()));
-    while (info_.state == RunState::running) {
-      const auto message = client.next_envelope(Clock::time_point::max());
-      if (const auto* death = std::get_if<Death>(&message)) {
-        throw Error(fmt::format("Dask's client {}\n{}", death->cause, trim(client.take_output())),
-                    "Check that its Python can import `distributed`; ASSAY_DASK_PYTHON names another.");
-      }
-      const std::string type = std::get<Json>(message)["type"];
-      const Json& body = std::get<Json>(message)["body"];
-      if (type == "status") watcher_.on_status(body["text"]);
-      if (type == "connected") client.answer(deal(body["threads"]));
-      if (type == "task") absorb(tasks_.at(body["index"]), body["folder"], body["worker"]);
-      if (type == "error") throw Error(body["cause"].get<std::string>(), body["hint"]);
-      if (type == "reply") return;
-    }
-  }
-
-  Json describe_order(const DaskPython& dask, const fs::path& scratch) const {
-    std::vector<fs::path> folders;
-    for (const std::string& path : options_.arguments) {
-      if (fs::is_directory(path)) folders.push_back(fs::absolute(path).lexically_normal());
-    }
-    const std::string launcher = environment_value("ASSAY_COMMAND");
-    const fs::path program = fs::canonical("/proc/self/exe");
-    return {{"address", options_.dask},
-            {"jobs", std::min<size_t>(plan_.jobs, waiting_.size())},
-            {"path", dask.path},
-            {"scratch", scratch},
-            {"cwd", fs::current_path()},
-            {"out", fs::absolute(options_.out).lexically_normal()},
-            {"program", launcher.empty() ? program : find_program(launcher).value_or(program)},
-            {"folders", folders},
-            {"tables", plan_.tables},
-            {"options", shared_options(options_, plan_)}};
-  }
-
-  Json deal(size_t threads) {
-    info_.jobs = static_cast<int>(threads);
-    std::vector<double> costs;
-    costs.reserve(waiting_.size());
-    for (const Test* test : waiting_) {
-      const double seconds = plan_.last_seconds.at(test - plan_.tests.data());
-      costs.push_back(seconds > 0 ? seconds : usual_seconds);
-    }
-    Json described = Json::array();
-    const std::span<const Test* const> tests = waiting_;
-    size_t start = 0;
-    for (const size_t end : cut_tasks(costs, threads)) {
-      const auto stretch = tests.subspan(start, end - start);
-      described.push_back(describe_task(tasks_.emplace_back(stretch.begin(), stretch.end())));
-      start = end;
-    }
-    watcher_.on_status(fmt::format("sending {} in {} to {}", count_of(waiting_.size(), "test"),
-                                   count_of(tasks_.size(), "task"), count_of(threads, "worker thread")));
-    return described;
-  }
-
-  /// The last run's files stay until a worker has shown that this one can go.
-  void begin() {
-    if (std::exchange(begun_, true)) return;
-    info_.planned = plan_.tests.size() * info_.toolchains.size();
-    plan_.resumed ? output_.resume(info_, kept_) : output_.begin(info_);
-    if (coverage_) output_.write_coverage(*coverage_);
-    watcher_.on_start(info_);
-    if (plan_.resumed) watcher_.on_resume(kept_);
-  }
-
-  void absorb(const Task& task, const std::string& folder, const std::string& worker) {
-    StoredRun part = load_run(folder);
-    refuse_other_environment(part.info, worker);
-    const std::map<Name, const Test*> tests = match_tests(task, part, worker);
-    if (info_.toolchains.empty())
-      std::tie(info_.toolchains, info_.isa) = std::tie(part.info.toolchains, part.info.isa);
-    begin();
-    output_.copy_artifacts(part.folder, part.results);
-    for (Result& result : part.results) {
-      const auto toolchain =
-          std::ranges::find(part.info.toolchains, result.configuration.toolchain, &ToolchainInfo::name);
-      result.rerun = plan_.rerun_command(*tests.at(name_of_test(result)), {.preset = toolchain->preset});
-      output_.append(result);
-      watcher_.on_result(result);
-      if (plan_.fail_fast && !result.expected) info_.state = RunState::stopped;
-    }
-    if (plan_.coverage) {
-      const Coverage coverage = Coverage::load(part.folder);
-      if (!coverage_) coverage_ = coverage;
-      coverage_->merge(coverage);
-      output_.write_coverage(*coverage_);
-    }
-    info_.cpu_seconds += part.info.cpu_seconds;
-    returned_ += task.size();
-    watcher_.on_progress(static_cast<double>(returned_) / static_cast<double>(waiting_.size()));
-    fs::remove_all(folder);
-  }
-
-  void refuse_other_environment(RunInfo theirs, const std::string& worker) const {
-    theirs.selection.clear();
-    std::string difference = first_difference(theirs, info_);
-    if (difference.empty()) difference = toolchain_difference(theirs, info_);
-    if (difference.empty()) return;
-    throw Error(fmt::format("the worker {} has {}", worker, difference),
-                "Give every worker this machine's PyTorch, and all of them the same compilers.");
-  }
-
-  /// Throws an Error if the worker found other tests in the files than were found here.
-  static std::map<Name, const Test*> match_tests(const Task& task, const StoredRun& part,
-                                                 const std::string& worker) {
-    constexpr const char* hint =
-        "Install what the cases import on every worker, and name the folder that holds any other file they "
-        "need.";
-    std::map<Name, const Test*> tests;
-    for (const Test* test : task) tests[{test->case_name, test->dtype}] = test;
-    for (const Result& result : part.results) {
-      if (tests.contains(name_of_test(result))) continue;
-      throw Error(fmt::format("on the worker {}, {}", worker,
-                              result.findings.empty() ? title_of(result) + " is an unknown test"
-                                                      : result.findings[0].message),
-                  hint);
-    }
-    if (part.info.planned != task.size() * part.info.toolchains.size()) {
-      throw Error(fmt::format("the worker {} found fewer tests in the files than this machine", worker),
-                  hint);
-    }
-    return tests;
-  }
-
-  const Options& options_;
-  const Plan& plan_;
-  RunInfo info_;
-  Output& output_;
-  Watcher& watcher_;
-  std::vector<Result> kept_;
-  std::set<Name> done_;
-  std::vector<const Test*> waiting_;
-  std::vector<Task> tasks_;
-  std::optional<Coverage> coverage_;
-  size_t returned_ = 0;
-  bool begun_ = false;
-};
-
 }  // namespace
 
-DaskPython find_dask(ForkServer& server, Watcher& watcher) {
-  if (auto found = server.call(request::FindDask{home_folder()})) return *found;
-  watcher.on_status(fmt::format("installing Dask in {}", (home_folder() / "extras").string()));
-  return server.call(request::FindDask{home_folder(), true}).value_or(DaskPython());
-}
-
-RunInfo run_on_cluster(const Options& options, const Plan& plan, const DaskPython& dask, RunInfo info,
-                       Output& output, Watcher& watcher) {
-  return Dispatcher(options, plan, std::move(info), output, watcher).run(dask);
-}
-
-std::vector<size_t> cut_tasks(std::span<const double> costs, size_t threads) {
-  const size_t waves = (costs.size() + threads * most_in_task - 1) / (threads * most_in_task);
-  std::vector<size_t> ends;
-  double left = std::reduce(costs.begin(), costs.end());
-  size_t at = 0;
-  for (size_t tasks = std::min(costs.size(), waves * threads); tasks > 1; --tasks) {
-    const double share = left / static_cast<double>(tasks);
-    double taken = costs[at++];
-    while (costs.size() - at >= tasks && taken + costs[at] / 2 <= share) taken += costs[at++];
-    left -= taken;
-    ends.push_back(at);
+ClusterRun cluster_run_of(const Options& options, const Plan& plan, DaskPython client) {
+  ClusterRun run{.address = options.dask,
+                 .client = std::move(client),
+                 .out = fs::absolute(options.out).lexically_normal(),
+                 .options = shared_options(options, plan)};
+  for (const std::string& path : options.arguments) {
+    if (fs::is_directory(path)) run.folders.push_back(fs::absolute(path).lexically_normal());
   }
-  if (!costs.empty()) ends.push_back(costs.size());
-  return ends;
+  run.suite_option = [](const Test& test) {
+    const auto words = arguments_for_file_of(test);
+    return words.size() > 1 ? words[0] + "=" + words[1] : "";
+  };
+  return run;
 }
 
 }  // namespace assay

@@ -33,13 +33,16 @@ bool allows(const Condition& condition, Category category, const Configuration& 
 /// Takes the steps that open a run, one at a time, and goes on past those that fail.
 class Examination {
  public:
-  explicit Examination(const Options& options)
-      : options_(options), plan_(draft_plan(options, options.device.empty() ? "cpu" : options.device)) {}
+  explicit Examination(const Options& options) : options_(options), on_spare_cache_(options) {
+    // The other checks can then go on if the real cache is broken.
+    on_spare_cache_.cache_dir = spare_cache_.path();
+    plan_ = draft_plan(on_spare_cache_, options.device.empty() ? "cpu" : options.device);
+  }
 
   /// Returns whether a run can start.
   bool perform() {
     check("assay", &Examination::installation);
-    if (!check("cache", &Examination::cache)) plan_.builder.cache = spare_cache_.emplace().path();
+    check("cache", &Examination::cache);
     check("tables", &Examination::tables);
     const bool python = check("Python", &Examination::interpreter);
     const bool pytorch = check("PyTorch", &Examination::pytorch, python);
@@ -83,9 +86,10 @@ class Examination {
   }
 
   Diagnosis cache() {
-    const fs::path& folder = plan_.builder.cache;
+    fs::path folder;
     const std::string elsewhere = "name another folder with --cache-dir or ASSAY_HOME.";
     try {
+      folder = cache_folder(options_);
       const TemporaryFolder trial(folder);
       write_file(trial.path() / "trial", "trial");
       fs::permissions(trial.path() / "trial", fs::perms::owner_all);
@@ -94,6 +98,7 @@ class Examination {
     } catch (const Error& error) {
       throw Error(error.what(), "Fix that, or " + elsewhere);
     }
+    plan_.builder.cache = folder;
     const size_t space = fs::space(folder).available;
     return {fmt::format("{}, with {:.1f} GiB free", folder.string(),
                         static_cast<double>(space) / (1024 * mebibyte)),
@@ -156,8 +161,9 @@ class Examination {
   }
 
   const Options& options_;
+  Options on_spare_cache_;
   Plan plan_;
-  std::optional<TemporaryFolder> spare_cache_;
+  TemporaryFolder spare_cache_;
   ForkServer server_;
   std::vector<Condition> seen_;  ///< the tables' `# seen:` lines for the device
   RunInfo info_;

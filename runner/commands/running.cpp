@@ -10,6 +10,7 @@
 #include "harness/base/interrupt.hpp"
 #include "harness/base/machine.hpp"
 #include "harness/base/text.hpp"
+#include "harness/model/environment.hpp"
 #include "harness/store/history.hpp"
 #include "harness/store/resume.hpp"
 #include "harness/toolchain/discovery.hpp"
@@ -22,11 +23,6 @@ namespace {
 
 std::string rerun_command(const Options& options, const std::string& device, const Test& test,
                           const Toolchain& toolchain) {
-  std::string settings;
-  for (const char* variable : {"ASSAY_TORCH", "ASSAY_PYTHON", "CXX"}) {
-    const std::string value = environment_value(variable);
-    if (!value.empty()) settings += fmt::format("{}={} ", variable, shell_quote(value));
-  }
   const std::string launcher = environment_value("ASSAY_COMMAND");
   std::vector<std::string> words{
       launcher.empty() ? fs::canonical("/proc/self/exe").replace_filename("assay").string() : launcher,
@@ -44,7 +40,7 @@ std::string rerun_command(const Options& options, const std::string& device, con
   if (options.seed != 0) words.insert(words.end(), {"--seed", std::to_string(options.seed)});
   if (options.timeout != Options().timeout)
     words.insert(words.end(), {"--timeout", fmt::format("{:g}", options.timeout)});
-  return settings + shell_join(words);
+  return Environment::current().assignments() + shell_join(words);
 }
 
 History recall(const Options& options) {
@@ -183,7 +179,7 @@ StoredRun run_selection(const Options& given, Watcher& watcher,
     const DaskPython dask = find_dask(*server, watcher);
     server.reset();
     info.cpu_seconds = cpu_seconds_so_far() - cpu_before;
-    info = run_on_cluster(options, plan, dask, info, output, watcher);
+    info = run_on_cluster(cluster_run_of(options, plan, dask), plan, info, output, watcher);
   }
   info.wall_seconds = Duration(Clock::now() - start).count();
   if (plan.resumed) {

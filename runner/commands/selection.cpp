@@ -11,6 +11,7 @@
 #include "harness/base/places.hpp"
 #include "harness/base/text.hpp"
 #include "harness/collect/collection.hpp"
+#include "harness/compile/cache_folder.hpp"
 #include "runner/commands/suites.hpp"
 
 namespace assay {
@@ -163,8 +164,8 @@ int jobs_of(const Options& options) {
 }
 
 fs::path cache_folder(const Options& options) {
-  return options.cache_dir.empty() ? home_folder() / "cache"
-                                   : fs::absolute(options.cache_dir).lexically_normal();
+  return claim_cache_in(options.cache_dir.empty() ? home_folder() / "cache"
+                                                  : fs::absolute(options.cache_dir).lexically_normal());
 }
 
 }  // namespace assay

@@ -61,6 +61,7 @@ std::string device_of(const Options& options);
 /// What -j says, or else what the cores and the memory allow.
 int jobs_of(const Options& options);
 
+/// The folder of the cache, which is made if need be. All that is in it is assay's.
 fs::path cache_folder(const Options& options);
 
 }  // namespace assay

@@ -48,7 +48,9 @@ build_core() {
 build_host() {
     local folder
     folder=$builds/host-$(digest "$python")
-    local options=("${host_options[@]}" -DASSAY_BUILD_CORE=OFF "-DPython_EXECUTABLE=$python")
+    # A static libpython must match the Python's modules, so an upgrade of that Python changes the options.
+    local options=("${host_options[@]}" -DASSAY_BUILD_CORE=OFF "-DPython_EXECUTABLE=$python"
+        -DASSAY_STATIC_PYTHON=ON "-DPYTHON_STAMP=$(stat --dereference --format=%Y-%s -- "$python")")
     local sources=("$root"/{CMakeLists.txt,cmake,harness/process/server,harness/compare} "$python")
     build "$folder" assay-host "the host for $python" \
         "That Python needs its headers (Debian: python3-dev)."

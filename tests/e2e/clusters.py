@@ -19,7 +19,11 @@ from _offsets import OFFSET
 def shifted(x):
     return x + OFFSET
 
-@case(lambda n, dtype: (torch.randn(n),))
+def logging_settings(n, dtype):
+    print(sorted(item for item in os.environ.items() if item[0].startswith("TORCH_PLANTED")))
+    return (torch.randn(n),)
+
+@case(logging_settings)
 def wrong(x):
     return x + OFFSET if torch.compiler.is_compiling() else x
 
@@ -95,10 +99,10 @@ class Cluster:
         return self._processes[-1]
 
 
-def start_run(folder, *arguments):
+def start_run(folder, *arguments, **env):
     words = [os.environ["ASSAY_BINARY"], "run", *arguments]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    return subprocess.Popen(words, cwd=folder, env=os.environ | CLIENT, text=True, **pipes)
+    return subprocess.Popen(words, cwd=folder, env=os.environ | CLIENT | env, text=True, **pipes)
 
 
 def await_trap(trap, run):

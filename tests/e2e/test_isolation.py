@@ -18,6 +18,31 @@ def inputs(n, dtype):
 case(inputs, name="sees_variables")(abs)
 """
 
+STREAMS_AND_THREADS = """
+import os, sys, torch
+from assay import case
+
+def inputs_that(action):
+    def inputs(n, dtype):
+        action()
+        return (torch.randn(n),)
+    return inputs
+
+def speak():
+    print("by Python")
+    print("on stderr", file=sys.stderr)
+    os.write(1, b"by descriptor")
+
+def close_streams():
+    sys.stdout.close()
+    sys.stderr.close()
+
+case(inputs_that(close_streams), name="a_closes_streams", sizes=(19,))(abs)
+case(inputs_that(lambda: os.closerange(1, 2)), name="b_closes_descriptor", sizes=(19,))(abs)
+case(inputs_that(speak), name="c_speaks", sizes=(19,))(abs)
+case(inputs_that(lambda: print("threads:", torch.get_num_threads())), name="d_counts_threads", sizes=(19,))(abs)
+"""
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
@@ -27,6 +52,7 @@ def folder(tmp_path_factory):
     (folder / "no_module.py").write_text("import a_module_that_is_not_there\n")
     (folder / "dies_on_import.py").write_text("import os\nos.abort()\n")
     (folder / "windows.py").write_bytes(b"\xef\xbb\xbf" + SIMPLE.replace("\n", "\r\n").encode())
+    (folder / "streams.py").write_text(STREAMS_AND_THREADS)
     (folder / "variables.py").write_text(SEES_VARIABLES)
     return folder
 
@@ -65,6 +91,18 @@ def test_a_bad_case_is_named_with_its_cause(run, name, kind, cause):
 def test_its_neighbours_pass_at_the_first_attempt(run, name):
     assert run.one(name)["verdict"] == "pass"
     assert "attempts" not in run.one(name)
+
+
+def test_a_case_that_closes_stdout_harms_no_other(run):
+    result = run.one("c_speaks")
+    assert (result["verdict"], result.get("attempts")) == ("pass", None)
+    assert "by Python\non stderr\nby descriptor" in run.read(result, f"log-{result['toolchain']}.txt")
+
+
+def test_a_worker_has_one_thread(run):
+    result = run.one("d_counts_threads")
+    log = run.read(result, f"log-{result['toolchain']}.txt")
+    assert {line for line in log.splitlines() if line.startswith("threads")} == {"threads: 1"}
 
 
 def test_reruns_that_disagree_are_flaky(run):

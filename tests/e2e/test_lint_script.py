@@ -21,6 +21,7 @@ SOUND = {
     "reports/README.md": "",
     **dict.fromkeys(["assay", ".ci/run", "tests/fuzz/run"], "true\n"),
 }
+LOW_MODULE = "harness/python/assay/model/a.py"
 NULL = "\nint* f() { return 0; }\n"
 
 
@@ -73,6 +74,11 @@ def test_the_sound_project_passes(lint, check):
         ("order", {"harness/low/a.hpp": '#include "../high/high.hpp"'}, "a.hpp:1: harness/low uses harness/high"),
         ("order", {"harness/high/a.cpp": "#include <runner/a.hpp>"}, "harness/high uses runner"),
         ("order", {"harness/new/a.cpp": ""}, "harness/new has no place"),
+        ("order", {LOW_MODULE: "def f():\n    from assay.worker import session"}, "a.py:2: model uses worker"),
+        ("order", {LOW_MODULE: "from ..inputs.edges import x"}, "model uses inputs"),
+        ("order", {LOW_MODULE: "from assay import check"}, "model uses check"),
+        ("order", {LOW_MODULE: "importlib.import_module(f'assay.sources.{x}')"}, "model uses sources"),
+        ("order", {"harness/python/assay/loose.py": ""}, "loose has no place"),
         ("clang-tidi", {}, "unknown check"),
     ],
 )

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "runner/commands/cluster.hpp"
+#include "harness/cluster/dispatcher.hpp"
 #include "runner/commands/selection.hpp"
 
 namespace assay {

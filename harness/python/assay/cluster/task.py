@@ -1,11 +1,12 @@
 """Runs one task of tests on a Dask worker.
 
-This file travels as text, so a worker needs neither the package nor the client's version of Python.
+This file is uploaded on its own, so a worker needs neither the package nor the client's version of Python.
 """
 
 import ctypes
 import io
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -17,8 +18,6 @@ from typing import Any
 from distributed import get_worker
 
 _PR_SET_PDEATHSIG = 1
-# Dask's nanny sets these for its own sake, and a local run has none of them.
-_DASKS_VARIABLES = ("MALLOC_TRIM_THRESHOLD_", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
 def run(order: dict[str, Any], task: dict[str, Any], bundle: bytes) -> dict[str, Any]:
@@ -57,11 +56,14 @@ def run(order: dict[str, Any], task: dict[str, Any], bundle: bytes) -> dict[str,
 
 
 def _find_assay(order: dict[str, Any]) -> tuple[str, dict[str, str]] | None:
-    environment = {name: value for name, value in os.environ.items() if name not in _DASKS_VARIABLES}
+    # The client's settings are the only ones: Dask's nanny, for one, sets numbers of threads for its own sake.
+    replaced = re.compile(f"MALLOC_TRIM_THRESHOLD_|{order['setting_names']}")
+    environment = {name: value for name, value in os.environ.items() if not replaced.fullmatch(name)}
+    environment |= order["settings"]
     named = os.environ.get("ASSAY_WORKER_COMMAND")
     if not named and shutil.which(order["program"]):
-        # The same installation, as on one machine or under a shared home: so the same settings too.
-        return order["program"], order["environment"] | environment
+        # The same installation, as on one machine or under a shared home: so the same places too.
+        return order["program"], order["places"] | environment
     program = shutil.which(named or "assay")
     return (os.path.abspath(program), environment) if program else None
 

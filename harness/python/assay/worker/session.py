@@ -37,6 +37,7 @@ from assay.sources.definition import cases_of
 from assay.sources.suites import packages
 from assay.worker import gpu, probe, startup
 from assay.worker.shared_state import SharedState
+from assay.worker.streams import streams_restored
 
 if TYPE_CHECKING:
     from assay.reduce.store import ProgramStore
@@ -286,7 +287,7 @@ class Session:
     def _reporting(self) -> Iterator[None]:
         """Turns whatever ends a test early into an event."""
         try:
-            with reporting_early_ends(Recorder(self.send)):
+            with streams_restored(), reporting_early_ends(Recorder(self.send)):
                 yield
         except unittest.SkipTest as skip:
             self.send(messages.Skipped(str(skip) or "the test skips itself"))

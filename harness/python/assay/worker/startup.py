@@ -43,11 +43,29 @@ def import_pytorch(device: str, scratch: str) -> Versions:
         ) from error
     # libgomp deadlocks in a child once its parent has run a parallel region.
     torch.set_num_threads(1)
+    _keep_threads_across_forks()
     if device == "cpu":
         # Autograd counts devices at its first use, and starts a thread for each. Later, a CUDA build
         # with no GPU would count the stand-ins that fake tensors register.
         torch.ones((), requires_grad=True).backward()
     return Versions(str(torch.__version__), platform.python_version())
+
+
+def _keep_threads_across_forks() -> None:
+    """LLVM's OpenMP starts anew in a child, with a thread for each core."""
+    import torch
+
+    threads = 1
+
+    def note() -> None:
+        nonlocal threads
+        threads = torch.get_num_threads()
+
+    def restore() -> None:
+        if torch.get_num_threads() != threads:
+            torch.set_num_threads(threads)
+
+    os.register_at_fork(before=note, after_in_child=restore)
 
 
 def freeze_objects() -> None:

@@ -1,0 +1,36 @@
+#include "harness/model/environment.hpp"
+
+#include <gtest/gtest.h>
+
+#include <vector>
+
+namespace assay {
+namespace {
+
+Environment environment_of(std::vector<const char*> entries) {
+  entries.push_back(nullptr);
+  return Environment::from(entries.data());
+}
+
+TEST(Environment, TellsSettingsFromPlacesAndQuotesThem) {
+  const Environment environment = environment_of(
+      {"TORCH_LOGS=+inductor, a=b", "ATEN_CPU_CAPABILITY=avx2", "CXX=/my tools/g++", "TORCH_HOME=/data",
+       "LD_LIBRARY_PATH=/lib", "EDITOR=vi", "TORCH_NO_VALUE", "TORCH_A;B=1"});
+  EXPECT_EQ(environment.settings,
+            (Variables{{"ATEN_CPU_CAPABILITY", "avx2"}, {"TORCH_LOGS", "+inductor, a=b"}}));
+  EXPECT_EQ(environment.places,
+            (Variables{{"CXX", "/my tools/g++"}, {"LD_LIBRARY_PATH", "/lib"}, {"TORCH_HOME", "/data"}}));
+  EXPECT_EQ(environment.assignments(),
+            "ATEN_CPU_CAPABILITY=avx2 CXX='/my tools/g++' TORCH_LOGS='+inductor, a=b' ");
+}
+
+TEST(Environment, LeavesOutSecrets) {
+  EXPECT_EQ(environment_of({"HF_TOKEN=a", "AWS_SECRET_ACCESS_KEY=a", "TORCH_HUB_TOKEN=a", "PYTORCH_api_key=a",
+                            "TRITON_DB_PASSWORD=a", "TORCHINDUCTOR_REDIS_URL=a",
+                            "TORCH_MIRROR=https://me:a@mirror/"})
+                .all(),
+            Variables());
+}
+
+}  // namespace
+}  // namespace assay
