@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <map>
 #include <set>
 
 #include "harness/base/file_stamps.hpp"
@@ -66,7 +68,12 @@ class SavedListing {
   static std::string stamp(const Listing& listing) {
     Words files = listing.depends;
     files.push_back(ForkServer::program());
-    return stamp_of(files);
+    std::string values;
+    for (const std::string& name : listing.variables) {
+      const char* value = std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe)
+      values += value == nullptr ? "unset" : hash_of({value});
+    }
+    return hash_of({stamp_of(files), values});
   }
 
   fs::path path_;
@@ -92,6 +99,11 @@ Listing import_file(ForkServer& server, const fs::path& file, const CollectOptio
 
 bool has_loaded(const Listing& listing) { return !listing.failure && listing.skip_reason.empty(); }
 
+bool is_same_file(const fs::path& one, const fs::path& other) {
+  std::error_code missing;
+  return fs::equivalent(one, other, missing);
+}
+
 void add_tests(const fs::path& file, const Listing& listing, std::vector<Test>& tests) {
   for (const ListedTest& test : listing.tests) {
     tests.push_back({.case_name = test.case_name,
@@ -99,7 +111,9 @@ void add_tests(const fs::path& file, const Listing& listing, std::vector<Test>& 
                      .file = file,
                      .line = test.line,
                      .marked_xfail = test.marked_xfail,
-                     .raises = test.raises});
+                     .raises = test.raises,
+                     .defined_in = is_same_file(test.file, file) ? "" : test.file,
+                     .qualified = test.qualified});
   }
   if (has_loaded(listing)) return;
   std::optional<Finding> failure = listing.failure;
@@ -135,6 +149,17 @@ std::vector<fs::path> case_files(std::span<const fs::path> paths) {
   return files;
 }
 
+void tell_apart(std::vector<Test>& tests) {
+  for (const bool by_file : {false, true}) {
+    std::map<std::string, std::set<fs::path>> files;
+    for (const Test& test : tests) files[test.case_name].insert(test.file);
+    for (Test& test : tests) {
+      if (test.qualified.empty() || files[test.case_name].size() == 1) continue;
+      test.case_name = by_file ? test.family() + '.' + test.qualified : test.qualified;
+    }
+  }
+}
+
 std::vector<Test> collect_tests(ForkServer& server, std::span<const fs::path> files,
                                 const CollectOptions& options) {
   std::vector<Listing> found(files.size());
@@ -152,7 +177,8 @@ std::vector<Test> collect_tests(ForkServer& server, std::span<const fs::path> fi
     const size_t at = unknown[number];
     found[at] = import_file(server, files[at], options);
     // What made a file fail or skip may be fixed without a change to any file that it imports.
-    if (has_loaded(found[at])) SavedListing(files[at], options).write(found[at]);
+    if (has_loaded(found[at]) && !found[at].depends.empty())
+      SavedListing(files[at], options).write(found[at]);
   });
   std::vector<Test> tests;
   for (size_t at = 0; at < files.size(); ++at) add_tests(files[at], found[at], tests);

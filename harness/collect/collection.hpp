@@ -26,6 +26,9 @@ struct CollectOptions {
   std::vector<fs::path> named;
 };
 
+/// Renames the test methods whose name another file has too: to CLASS.NAME, or else to FILE.CLASS.NAME.
+void tell_apart(std::vector<Test>& tests);
+
 /// Imports each file in a worker of its own, and returns its tests.
 std::vector<Test> collect_tests(ForkServer& server, std::span<const fs::path> files,
                                 const CollectOptions& options);

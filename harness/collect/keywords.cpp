@@ -83,6 +83,7 @@ class Parser {
     const bool is_dtype = std::ranges::find(dtypes, part) != dtypes.end();
     return [part, is_dtype](const Test& test, const std::string& device) {
       return contains("test_" + to_lower(test.case_name), part) || part == device ||
+             contains(to_lower(test.qualified), part) ||
              contains(to_lower(test.file.filename().string()), part) || (is_dtype && test.dtype == part);
     };
   }

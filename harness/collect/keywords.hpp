@@ -10,7 +10,7 @@ namespace assay {
 
 /// A -k expression: words joined by `and`, `or`, `not` and parentheses, as in pytest.
 ///
-/// A word matches a test whose `test_NAME` or file name contains it, in any letter case, and a test
+/// A word matches a test whose `test_NAME`, class or file name contains it, in any letter case, and a test
 /// of the dtype or device that it names. `test_X_dynamic_shapes[_DEVICE]` matches case X and no other.
 class Keywords {
  public:

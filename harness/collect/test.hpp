@@ -19,7 +19,10 @@ struct Test {
   std::string skip_reason;
   Kinds marked_xfail;  ///< see `Result`
   bool raises = false;
+  fs::path defined_in;    ///< the file that `line` is in, if it is not `file`
+  std::string qualified;  ///< of a test method: "CLASS.NAME"
 
+  const fs::path& location() const { return defined_in.empty() ? file : defined_in; }
   std::string family() const { return file.stem().string(); }
 };
 

@@ -70,15 +70,39 @@ std::string how_far(const TestRecord& record, const Kinds& failures) {
 }
 
 /// What graphs without a kernel do instead, which is the reason that a table wants.
-std::string instead_of_kernels(const TestRecord& record) {
+std::string instead_of_kernels(const Words& graphs) {
   static const RE2 call(R"((?m)^ +(?:\w+ = )?(?:torch\.ops\.(\w+\.\w+)|extern_kernels\.(\w+))[\w.]*\()");
   std::set<std::string> names;
-  for (const std::string& graph : record.graphs) {
+  for (const std::string& graph : graphs) {
     re2::StringPiece rest(graph);
     for (std::string fallback, library; RE2::FindAndConsume(&rest, call, &fallback, &library);)
       names.insert(fallback.empty() ? "aten." + library : fallback);
   }
   return names.empty() ? "" : fmt::format("; it calls {}", fmt::join(names, ", "));
+}
+
+/// Checks graphs of which one must be dynamic. Returns whether PyTorch's own check passes them.
+bool check_together(const Words& graphs, std::span<const Analysis> analyses, const std::string& size,
+                    Result& result) {
+  if (auto finding = check_dynamic(analyses)) {
+    if (finding->kind == Kind::no_kernel) finding->message += instead_of_kernels(graphs);
+    finding->size = size;
+    if (std::ranges::count(result.findings, *finding) == 0) result.findings.push_back(std::move(*finding));
+  }
+  return std::ranges::any_of(analyses, &Analysis::upstream_check);
+}
+
+void check_each_call(const TestRecord& record, std::span<const Analysis> analyses, Result& result) {
+  for (const event::DynamicCall& call : record.calls) {
+    if (call.refused) continue;
+    std::vector<Analysis> ran;
+    for (const std::string& graph : call.graphs) {
+      const auto found = std::ranges::find(record.graphs, graph);
+      if (found != record.graphs.end()) ran.push_back(analyses[found - record.graphs.begin()]);
+    }
+    const bool passes = check_together(call.graphs, ran, call.size, result);
+    if (result.upstream_check && !passes) result.upstream_check = false;
+  }
 }
 
 void check_code(const TestRecord& record, Result& result) {
@@ -89,13 +113,10 @@ void check_code(const TestRecord& record, Result& result) {
     result.loops.insert(result.loops.end(), analysis.loops.begin(), analysis.loops.end());
     result.upstream_check = result.upstream_check.value_or(false) || analysis.upstream_check;
   }
+  if (!record.calls.empty()) return check_each_call(record, analyses, result);
   // With no graph, only a call that went through shows that there was nothing to emit.
   const bool codegen_is_over = !analyses.empty() || (!record.sizes.empty() && !record.refused);
-  if (!record.dynamic || !codegen_is_over) return;
-  if (auto finding = check_dynamic(analyses)) {
-    if (finding->kind == Kind::no_kernel) finding->message += instead_of_kernels(record);
-    result.findings.push_back(std::move(*finding));
-  }
+  if (record.dynamic && codegen_is_over) check_together(record.graphs, analyses, "", result);
 }
 
 }  // namespace

@@ -29,7 +29,10 @@ void Executor::run_all(std::vector<Attempt> attempts, const BatchListener& liste
 }
 
 request::BeginRun worker_options(const Plan& plan) {
-  return {.wrapper = plan.wrapper, .stress = plan.stress, .coverage = plan.coverage};
+  return {.wrapper = plan.wrapper,
+          .stress = plan.stress,
+          .coverage = plan.coverage,
+          .static_shapes = plan.static_shapes};
 }
 
 std::unique_ptr<Executor> make_executor(const Plan& plan, ForkServer& server, Builder& builder,

@@ -42,22 +42,26 @@ class BatchRunner {
     TestRecord opening;
     auto worker = open_file(members, opening);
     size_t at = 0;
+    size_t paused = 0;
     for (; at < members.size() && !is_given_away(members[at]); ++at) {
       Prepared& member = members[at];
       offer_rest(member);
       member.record = opening;
       opening.seconds = {};
-      const Fitness fitness =
+      Fitness fitness =
           opening.is_settled() || member.unshareable ? Fitness::ready : prepare_in(*worker, member);
       if (fitness == Fitness::spoiled) {
         worker.reset();
-        for (Prepared& lost : members.first(at)) lost.worker.reset();
+        for (Prepared& lost : members.first(at)) lost.release();
         const bool is_final = !member.unshareable;
         prepare(members.first(is_final ? at : at + 1));
         if (is_final) ready_.push_back(&member);
         return prepare(members.subspan(at + 1));
       }
       member.worker = worker;
+      if (shares_code(member)) generate_method(member, context_);
+      if (member.generated) paused += member.generated->checks.size() + 1;
+      if (paused >= 2 * most_waiting) fitness = Fitness::full;
       context_.listener.on_prepared(*member.attempt);
       if (fitness == Fitness::full) {
         for (Prepared& held : members.first(at + 1)) ready_.push_back(&held);
@@ -67,6 +71,12 @@ class BatchRunner {
       }
     }
     for (Prepared& held : members.first(at)) ready_.push_back(&held);
+  }
+
+  /// With one toolchain, a test method is best left to run straight through.
+  static bool shares_code(const Prepared& member) {
+    const Attempt& attempt = *member.attempt;
+    return !attempt.test->qualified.empty() && attempt.toolchains.size() > 1 && !member.record.is_settled();
   }
 
   std::shared_ptr<Worker> open_file(std::span<const Prepared> members, TestRecord& record) {
@@ -115,7 +125,10 @@ class BatchRunner {
     const auto& toolchains = context_.plan.toolchains;
     context_.queue.share(toolchains.size(),
                          [&](size_t at) { run_prepared(ready_, toolchains[at], batch_.batching, context_); });
-    for (Prepared* member : std::exchange(ready_, {})) *member = {member->attempt};
+    for (Prepared* member : std::exchange(ready_, {})) {
+      member->release();
+      *member = {member->attempt};
+    }
   }
 
   /// Gives half of the members that are not begun to a thread that has nothing to do.

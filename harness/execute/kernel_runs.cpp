@@ -4,13 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <list>
 
 namespace assay {
 namespace {
 
-// Forks that have generated code and wait for the compiler, each with some 50 MiB of its own.
-constexpr size_t most_waiting = 16;
 // Some five seconds of gcc's time, of which its start takes one.
 constexpr size_t least_bytes_in_part = 160'000;
 
@@ -118,6 +117,7 @@ struct Run {
   TestRecord record;
   std::unique_ptr<Worker> fork;
   std::optional<Exchange> exchange;
+  std::span<const std::unique_ptr<Worker>> checks;  ///< of a `GeneratedMethod`: those that are left
 };
 
 class Runs {
@@ -126,7 +126,9 @@ class Runs {
       : toolchain_(toolchain), batching_(batching), context_(context) {}
 
   void add(const Prepared& test) {
-    Seconds& seconds = runs_.emplace_back(Run{&test, test.record}).record.seconds;
+    Run& run = runs_.emplace_back(Run{&test, test.generated ? test.generated->record : test.record});
+    if (test.generated) run.checks = test.generated->checks;
+    Seconds& seconds = run.record.seconds;
     const auto sharers = static_cast<double>(test.attempt->toolchains.size());
     seconds = {.eager = seconds.eager / sharers, .codegen = seconds.codegen / sharers};
   }
@@ -172,12 +174,30 @@ class Runs {
 
   /// Returns whether the run is over.
   bool advance(Run& run) {
+    if (!run.exchange && run.test->generated && run_checks(run)) return true;
     if (!run.exchange) {
       if (run.record.is_settled() || run_in_shared_fork(run)) return true;
       run.fork = run.test->worker->fork();
       run.exchange.emplace(*run.fork, run.record, run_request(*run.test), context_.plan.timeout);
     }
     return run.exchange->advance() != Exchange::State::waiting_for_kernel;
+  }
+
+  /// Returns false, with the run as it was before the method, if the method has to hear of an outcome.
+  bool run_checks(Run& run) {
+    for (const auto& paused : std::exchange(run.checks, {})) {
+      const auto fork = paused->fork();
+      Exchange exchange(*fork, run.record, context_.plan.timeout);
+      Exchange::State state{};
+      while ((state = exchange.advance()) == Exchange::State::waiting_for_kernel)
+        build_kernels(std::array{&run.record}, toolchain_, context_.builder, batching_);
+      if (state == Exchange::State::died) break;
+      if (!exchange.reply<request::GenerateTest>()) {
+        run.record = run.test->record;
+        return false;
+      }
+    }
+    return true;
   }
 
   /// Only for a test whose own code has run in the worker without harm. A driver is never shared, as a
@@ -219,6 +239,22 @@ void build_kernels(std::span<TestRecord* const> tests, const Toolchain& toolchai
     owners[at].first->seconds.compile += built[at].cpu_seconds;
     owners[at].second->built = std::move(built[at]);
   }
+}
+
+void generate_method(Prepared& test, const BatchContext& context) {
+  auto generated = std::make_unique<GeneratedMethod>(GeneratedMethod{test.worker->fork(), {}, test.record});
+  Worker& method = *generated->method;
+  const Test& name = *test.attempt->test;
+  Exchange exchange(method, generated->record, request::GenerateTest{name.case_name, name.dtype},
+                    context.plan.timeout);
+  Exchange::State state{};
+  while ((state = exchange.advance()) == Exchange::State::paused &&
+         generated->checks.size() < 2 * most_waiting) {
+    generated->checks.push_back(method.fork());
+    method.answer(false);
+  }
+  if (state == Exchange::State::replied && !generated->record.built_by_inductor)
+    test.generated = std::move(generated);
 }
 
 void run_prepared(std::span<Prepared* const> tests, const Toolchain& toolchain, Batching batching,

@@ -16,13 +16,34 @@ struct BatchContext {
   BatchListener listener;
 };
 
+/// A test method that has run to its end without running a kernel, and so serves every toolchain.
+struct GeneratedMethod {
+  std::unique_ptr<Worker> method;
+  std::vector<std::unique_ptr<Worker>> checks;  ///< its forks, each paused before the kernels of one check
+  TestRecord record;
+};
+
 /// A test that has been through its worker, as far as it could go there.
 struct Prepared {
   const Attempt* attempt = nullptr;
   TestRecord record;
   std::shared_ptr<Worker> worker;
   bool unshareable = false;  ///< it harmed a worker, so it does everything in its own fork
+  std::unique_ptr<GeneratedMethod> generated;
+
+  /// Ends its processes, forks before their parents.
+  void release() {
+    generated.reset();
+    worker.reset();
+  }
 };
+
+/// Generates the code of a test method once for all its toolchains. It gives up, and each toolchain runs the
+/// method for itself, if the method's own code needs a kernel or if it makes too many checks.
+void generate_method(Prepared& test, const BatchContext& context);
+
+/// Forks that have generated code and wait for the compiler, each with some 50 MiB of its own.
+constexpr size_t most_waiting = 16;
 
 /// Builds those of the kernels that are not built yet.
 void build_kernels(std::span<TestRecord* const> tests, const Toolchain& toolchain, Builder& builder,

@@ -41,6 +41,7 @@ void describe_call(const Plan& plan, RunInfo& info) {
   info.sources = plan.sources;
   info.files = plan.files;
   info.samples = plan.samples;
+  info.static_shapes = plan.static_shapes;
   info.narrowing = Narrowing::listed;
   info.left_out = plan.left_out;
 }
@@ -90,6 +91,9 @@ std::vector<Attempt> group_by_target(const Plan& plan, std::span<const Toolchain
 Result blank_result(const Plan& plan, const RunInfo& info, const Test& test, const Toolchain& toolchain) {
   std::vector<std::string> platforms = toolchain.platforms;
   if (plan.stress) platforms.emplace_back("stress");
+  if (plan.static_shapes) platforms.emplace_back("static");
+  // A mark that expects no wrong result only says that the code is not dynamic.
+  const bool is_unmarked = plan.static_shapes && !test.marked_xfail.contains(Kind::mismatch);
   return {.case_name = test.case_name,
           .configuration = {.device = plan.device,
                             .dtype = test.dtype,
@@ -100,10 +104,11 @@ Result blank_result(const Plan& plan, const RunInfo& info, const Test& test, con
                             .platforms = platforms,
                             .wrapper = plan.wrapper,
                             .torch = info.torch},
-          .marked_xfail = test.marked_xfail,
+          .marked_xfail = is_unmarked ? Kinds() : test.marked_xfail,
           .family = test.family(),
-          .file = test.file,
+          .file = test.location(),
           .line = test.line,
+          .listed_in = test.defined_in.empty() ? "" : test.file,
           .rerun = plan.rerun_command(test, toolchain)};
 }
 

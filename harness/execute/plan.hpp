@@ -39,6 +39,7 @@ struct Plan {
   Wrapper wrapper = Wrapper::python;
   bool coverage = false;
   bool stress = false;
+  bool static_shapes = false;
   bool fail_fast = false;
   size_t urgent = 0;                 ///< this many tests at the front get batches of their own
   std::vector<double> last_seconds;  ///< of each test, or 0; only a cluster needs them

@@ -50,6 +50,7 @@ void TestRecord::absorb(const TimedEvent& timed) {
       [&](const event::Entered& entered) { std::tie(stage, size) = entered.fields(); },
       [&](const event::Source& given) { source = given.text; },
       [&](const event::Dynamic&) { dynamic = true; },
+      [&](const event::DynamicCall& call) { calls.push_back(call); },
       [&](const event::Graph& graph) { graphs.push_back(graph.code); },
       [&](const event::KernelEmitted& kernel) { kernels.push_back({kernel}); },
       [&](const event::BuildStarted&) { built_by_inductor = true; },
@@ -75,7 +76,8 @@ void TestRecord::absorb(const TimedEvent& timed) {
              .error = raised.error});
       },
       // These are the exchange's.
-      [](const event::NeedKernel&) {}, [](const event::Reply&) {}, [](const event::Failed&) {}};
+      [](const event::NeedKernel&) {}, [](const event::Paused&) {}, [](const event::Reply&) {},
+      [](const event::Failed&) {}};
   std::visit(take, timed.event);
 }
 
@@ -87,9 +89,12 @@ void TestRecord::record_death(const Death& death, Duration timeout) {
          .size = size,
          .detail = last_words(log)});
   } else {
-    add({.kind = at.is_the_cases           ? Kind::case_error
-                 : stage == Stage::compile ? Kind::compile_error
-                                           : Kind::crash,
+    // To compare takes assay's own memory, which says nothing of PyTorch. The system ends a process by
+    // SIGKILL.
+    const bool is_ours = stage == Stage::compare && (death.out_of_memory || death.signal == "SIGKILL");
+    add({.kind = at.is_the_cases || is_ours ? Kind::case_error
+                 : stage == Stage::compile  ? Kind::compile_error
+                                            : Kind::crash,
          .message = fmt::format("the worker {} while {}", death.cause, at.activity),
          .size = size,
          .detail = last_words(log),
@@ -115,6 +120,12 @@ Exchange::Exchange(Worker& worker, TestRecord& record, const Request& request, D
   worker_.send(request);
 }
 
+Exchange::Exchange(Worker& paused, TestRecord& record, Duration timeout)
+    : worker_(paused), record_(record), timeout_(timeout), time_left_(timeout) {
+  record_.clock = -1;
+  worker_.answer(true);
+}
+
 Exchange::State Exchange::advance() {
   auto deadline = deadline_after(time_left_);
   while (needed_.empty() || hand_over_kernel()) {
@@ -130,6 +141,10 @@ Exchange::State Exchange::advance() {
     if (std::holds_alternative<event::BuildStarted>(timed.event))
       time_left_ = std::exchange(deadline, deadline_after(time_to_build)) - Clock::now();
     if (std::holds_alternative<event::BuildEnded>(timed.event)) deadline = deadline_after(time_left_);
+    if (std::holds_alternative<event::Paused>(timed.event)) {
+      time_left_ = deadline - Clock::now();
+      return State::paused;
+    }
     if (const auto* reply = std::get_if<event::Reply>(&timed.event)) {
       record_.log += worker_.take_output();
       reply_ = reply->value;

@@ -22,6 +22,7 @@ struct EmittedKernel : event::KernelEmitted {
 struct TestRecord {
   std::string source;
   std::vector<std::string> graphs;
+  std::vector<event::DynamicCall> calls;
   std::vector<EmittedKernel> kernels;
   std::vector<Finding> findings;
   std::vector<Unchecked> unchecked;
@@ -54,11 +55,14 @@ struct TestRecord {
 /// One request to a worker about one test, from the asking to the reply or the worker's death.
 class Exchange {
  public:
-  enum class State { replied, died, waiting_for_kernel };
+  enum class State { replied, died, waiting_for_kernel, paused };
 
   Exchange(Worker& worker, TestRecord& record, const Request& request, Duration timeout);
 
-  /// Takes in events until the worker is done, or needs a kernel that is not built yet. The time
+  /// Goes on with a fork of a worker that has sent `Paused`, which runs the check at hand.
+  Exchange(Worker& paused, TestRecord& record, Duration timeout);
+
+  /// Takes in events until the worker is done or paused, or needs a kernel that is not built yet. The time
   /// between calls does not count toward the timeout.
   State advance();
 

@@ -125,7 +125,8 @@ struct Result {
   std::string family;  ///< the stem of the case's file, or the suite
   std::string file;    ///< where the case is defined
   int line = 0;
-  std::string rerun;  ///< a shell command that runs this test alone
+  std::string listed_in;  ///< the file that was run, if it took the test from `file`
+  std::string rerun;      ///< a shell command that runs this test alone
 
   /// How far the toolchain went: "" (nothing was emitted), "emitted", "compiled", "linked" or "ran".
   std::string reached;
@@ -141,6 +142,9 @@ struct Result {
   /// `code`, compile-TOOLCHAIN.sh and log-TOOLCHAIN.txt, each only if there was something to write.
   std::string folder;
   std::vector<std::string> code;  ///< each graph as Inductor emitted it, with its kernels inside
+
+  /// The file to import in order to run the test.
+  const std::string& file_to_run() const { return listed_in.empty() ? file : listed_in; }
 
   bool operator==(const Result&) const = default;
 };

@@ -110,6 +110,7 @@ void fields(Is<Result> auto& result, auto field) {
   field("family", result.family);
   field("file", result.file);
   field("line", result.line);
+  field("listed_in", result.listed_in);
   field("rerun", result.rerun);
   field("reached", result.reached);
   field("sizes", result.sizes);
@@ -157,6 +158,7 @@ void fields(Is<RunInfo> auto& info, auto field) {
   field("selected", info.selected);
   field("files", info.files);
   field("samples", info.samples);
+  field("static", info.static_shapes);
   field("narrowing", info.narrowing);
   field("left_out", info.left_out);
 }

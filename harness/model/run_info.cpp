@@ -37,7 +37,7 @@ std::string first_difference(const RunInfo& run, const RunInfo& model) {
   if (run.seed != model.seed) return fmt::format("seed {}, not {}", run.seed, model.seed);
   if (!known_to_differ(run.selection, model.selection)) return "";
   return run.selected == model.selected
-             ? "another selection of tests, or another device, wrapper or --stress"
+             ? "another selection of tests, or another device, wrapper, --stress or --static"
              : fmt::format("a selection of {} tests, not {}", run.selected, model.selected);
 }
 

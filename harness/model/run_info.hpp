@@ -67,6 +67,7 @@ struct RunInfo {
   std::string sources;    ///< a hash of what their files hold, wherever those lie
   std::map<std::string, std::string> files;  ///< a hash of each case file, by its path
   int samples = 2;                           ///< of each operator of the opinfo suite
+  bool static_shapes = false;
   Narrowing narrowing = Narrowing::unknown;
   std::map<std::string, Words> left_out;  ///< for each case that was picked, its dtypes that were not
 

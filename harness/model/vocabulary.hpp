@@ -11,7 +11,8 @@ namespace assay {
 inline const Words devices{"cpu", "cuda", "xpu"};
 inline const Words compilers{"gcc", "clang", "msvc", "triton"};
 inline const Words vector_isas{"scalar", "avx2", "avx512", "amx", "neon", "sve", "vsx", "zvector"};
-inline const Words platforms{"linux", "windows", "aarch64", "rocm", "asan", "ubsan", "tsan", "stress"};
+inline const Words platforms{"linux", "windows", "aarch64", "rocm",  "asan",
+                             "ubsan", "tsan",    "stress",  "static"};
 inline const Words wrappers{"python", "cpp", "aoti"};
 inline const Words dtypes{
     "bool",        "uint8",           "uint16",        "uint32",     "uint64",        "int8",

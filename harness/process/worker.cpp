@@ -130,7 +130,8 @@ std::variant<std::string, Death> Worker::next_line(Clock::time_point deadline) {
     if (parent_ != nullptr && memory_of(pid_) > most_memory()) {
       end();
       return Death{.cause = fmt::format("took more than {} MiB of memory (ASSAY_MEMORY_LIMIT)",
-                                        most_memory() / mebibyte)};
+                                        most_memory() / mebibyte),
+                   .out_of_memory = true};
     }
     output_.read();
     if (output_.size() > most_output) {

@@ -15,6 +15,7 @@ struct Death {
   bool timed_out = false;
   std::string cause;  ///< completes "the worker ..."
   std::string signal;
+  bool out_of_memory = false;
 };
 
 struct TimedEvent {

@@ -44,6 +44,20 @@ struct Dynamic {
   ASSAY_MESSAGE(Dynamic)
 };
 
+/// One call of a test method's `common`. A test that has such calls is checked for dynamic code call by call.
+struct DynamicCall {
+  std::string size;
+  Words graphs;          ///< the code of those that ran at the test's own shape
+  bool refused = false;  ///< it raised, so no code is owed
+  ASSAY_MESSAGE(DynamicCall, size, graphs, refused)
+};
+
+/// A test method has generated the code of a check, and waits for a line. `true`, which goes to a fork of
+/// it, runs the check and replies. `false` goes on with the method.
+struct Paused {
+  ASSAY_MESSAGE(Paused)
+};
+
 struct Graph {
   std::string code;
   ASSAY_MESSAGE(Graph, code)
@@ -122,10 +136,10 @@ using assay::to_json;
 
 }  // namespace event
 
-using Event = std::variant<event::Entered, event::Source, event::Dynamic, event::Graph, event::KernelEmitted,
-                           event::NeedKernel, event::BuildStarted, event::BuildEnded, event::Exercised,
-                           event::Note, event::Compared, Finding, Unchecked, event::Skipped, event::Raised,
-                           event::Reply, event::Failed>;
+using Event = std::variant<event::Entered, event::Source, event::Dynamic, event::DynamicCall, event::Paused,
+                           event::Graph, event::KernelEmitted, event::NeedKernel, event::BuildStarted,
+                           event::BuildEnded, event::Exercised, event::Note, event::Compared, Finding,
+                           Unchecked, event::Skipped, event::Raised, event::Reply, event::Failed>;
 
 Event read_event(const Json& envelope);
 

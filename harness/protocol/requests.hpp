@@ -63,7 +63,9 @@ struct ListedTest {
   int line = 0;
   bool raises = false;
   Kinds marked_xfail;
-  ASSAY_MESSAGE(ListedTest, case_name, dtype, line, raises, marked_xfail)
+  std::string file;       ///< the one that `line` is in, if it is not the listed one
+  std::string qualified;  ///< of a test method: "CLASS.NAME", which it also answers to
+  ASSAY_MESSAGE(ListedTest, case_name, dtype, line, raises, marked_xfail, file, qualified)
 };
 
 /// The tests of a file, or why it has none.
@@ -71,8 +73,9 @@ struct Listing {
   std::vector<ListedTest> tests;
   std::string skip_reason;
   std::optional<Finding> failure;
-  Words depends;  ///< the files whose change could alter this
-  ASSAY_MESSAGE(Listing, tests, skip_reason, failure, depends)
+  Words depends;    ///< the files whose change could alter this; none if they are not all known
+  Words variables;  ///< the same for the environment
+  ASSAY_MESSAGE(Listing, tests, skip_reason, failure, depends, variables)
 };
 
 /// The state of a worker after it has prepared a test.
@@ -226,7 +229,8 @@ struct BeginRun {
   std::string triton_cache;
   std::string programs;  ///< the folder of each `StoredProgram`
   std::optional<CaptureCall> capture;
-  ASSAY_MESSAGE(BeginRun, wrapper, stress, coverage, scratch, triton_cache, programs, capture)
+  bool static_shapes = false;
+  ASSAY_MESSAGE(BeginRun, wrapper, stress, coverage, scratch, triton_cache, programs, capture, static_shapes)
 };
 
 struct EndRun {
@@ -273,6 +277,14 @@ struct RunTest {
   std::string case_name;
   std::string dtype;
   ASSAY_MESSAGE(RunTest, case_name, dtype)
+};
+
+/// Runs a test method, but sends `Paused` in place of running the kernels of each check.
+struct GenerateTest {
+  using Answer = bool;  ///< of a fork that ran a check: whether the method need not hear of the outcome
+  std::string case_name;
+  std::string dtype;
+  ASSAY_MESSAGE(GenerateTest, case_name, dtype)
 };
 
 struct StartPersistent {
@@ -386,8 +398,8 @@ using Request =
                  request::WarmUp, request::TimeStartup, request::DescribeGpu, request::LoadGpuCompiler,
                  request::FindMissingPackages, request::LoadSuite, request::BeginRun, request::EndRun,
                  request::ListInventory, request::Collect, request::OpenFile, request::PrepareTest,
-                 request::RunTest, request::StartPersistent, request::RunInPlace, request::Leave,
-                 request::DescribePlainPython, request::DrawPrograms, request::FocusProgram,
+                 request::RunTest, request::GenerateTest, request::StartPersistent, request::RunInPlace,
+                 request::Leave, request::DescribePlainPython, request::DrawPrograms, request::FocusProgram,
                  request::ValidateProgram, request::ProposeMoves, request::RemoveOperators,
                  request::WriteScript, request::WriteCase, request::FindDask, request::ReadUpstreamTable>;
 

@@ -56,13 +56,14 @@ void History::add(const StoredRun& run) {
   for (const Result& result : run.results) {
     const Configuration& under = result.configuration;
     auto& [record, toolchains] = fresh[{result.case_name, under.dtype, under.device}];
-    record.file = result.file;
+    record.file = result.file_to_run();
     record.seconds += result.failures.contains(Kind::timeout) ? seconds_of_timeout : result.seconds.total();
     record.failed = record.failed || !result.expected;
     ++toolchains;
     // The file loads again.
-    const Key stand_in = whole_file(result.file, under.device);
-    if (const Record* old = find(stand_in); old != nullptr && old->file == result.file && old->seconds == 0) {
+    const Key stand_in = whole_file(result.file_to_run(), under.device);
+    if (const Record* old = find(stand_in);
+        old != nullptr && old->file == result.file_to_run() && old->seconds == 0) {
       records_.erase(stand_in);
     }
   }

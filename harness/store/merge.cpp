@@ -134,6 +134,7 @@ RunInfo joined_info(std::span<const StoredRun> runs, bool is_whole) {
     joined.files.insert(info.files.begin(), info.files.end());
     joined.started = std::min(joined.started, info.started);
     if (info.samples != RunInfo().samples) joined.samples = info.samples;
+    joined.static_shapes = joined.static_shapes || info.static_shapes;
     joined.jobs += info.jobs;
     joined.cpu_seconds += info.cpu_seconds;
     joined.wall_seconds = std::max(joined.wall_seconds, info.wall_seconds);

@@ -57,7 +57,7 @@ std::optional<Resumed> resume_from(const fs::path& folder, const Plan& plan, con
   std::set<std::string> seen;
   for (Result& result : earlier.results) {
     const auto content = contents.find({result.case_name, result.configuration.dtype});
-    if (content != contents.end() && content->second == earlier.info.files[result.file] &&
+    if (content != contents.end() && content->second == earlier.info.files[result.file_to_run()] &&
         still_holds(result, expectations) && seen.insert(title_of(result)).second) {
       resumed.results.push_back(std::move(result));
     }

@@ -30,6 +30,16 @@ bool is_narrower(const Entry& entry, const Entry& other) {
          entry.condition.within(other.condition);
 }
 
+/// A run with --static checks for no dynamic code, so an entry that only expects such failures is not for it.
+bool cannot_show(const Entry& entry, const Point& point) {
+  static const Value static_shapes = value_of(Category::platform, "static");
+  if ((point[Category::platform] & static_shapes) == 0) return false;
+  const auto needs_dynamic = [](const FailureModes& group) {
+    return std::ranges::any_of(group, is_about_dynamic_code, &FailureMode::kind);
+  };
+  return !entry.expectation.groups.empty() && std::ranges::all_of(entry.expectation.groups, needs_dynamic);
+}
+
 Verdict verdict_of(const Expectation& expectation, std::span<const Kinds> attempts, bool accepted) {
   if (disagree(attempts)) return Verdict::flaky;
   if (attempts[0].empty()) return accepted ? Verdict::pass : Verdict::xpass;
@@ -109,7 +119,9 @@ void Expectations::judge(Result& result) const {
   const Entry* entry = decide(entries_judging(result), point_of(result.configuration));
   const bool marked = !result.marked_xfail.empty();
   const Expectation unlisted = marked ? Expectation::any_of(result.marked_xfail) : Expectation();
-  const Expectation& expectation = entry != nullptr ? entry->expectation : unlisted;
+  // An imported entry names no kind, and must not hide a wrong result that the mark behind it would not.
+  const bool goes_by_mark = entry == nullptr || (marked && entry->expectation.is_blunt());
+  const Expectation& expectation = goes_by_mark ? unlisted : entry->expectation;
   const auto attempts = attempts_of(result);
   const bool accepted = expectation.accepts(modes_of(result));
   if (expectation.action == Action::skip && accepted) {
@@ -143,7 +155,7 @@ std::vector<const Entry*> Expectations::entries_judging(const Result& result) co
   // Finding the origin reads files.
   if (std::ranges::all_of(found, [](const Entry* entry) { return entry->origin == CaseOrigin::all; }))
     return found;
-  const CaseOrigin origin = origin_of(result.file);
+  const CaseOrigin origin = origin_of(result.file_to_run());
   std::erase_if(found, [&](const Entry* entry) { return !overlap(entry->origin, origin); });
   return found;
 }
@@ -156,7 +168,7 @@ EntryCitation Expectations::cite(const Entry& entry) const {
 const Entry* decide(std::span<const Entry* const> entries, const Point& point) {
   std::vector<const Entry*> rivals;
   for (const Entry* entry : entries) {
-    if (!entry->condition.holds(point)) continue;
+    if (!entry->condition.holds(point) || cannot_show(*entry, point)) continue;
     if (!rivals.empty() && rank_of(*entry) < rank_of(*rivals[0])) continue;
     if (!rivals.empty() && rank_of(*entry) > rank_of(*rivals[0])) rivals.clear();
     rivals.push_back(entry);
@@ -173,6 +185,7 @@ std::string why_not(const Entry& entry, const Entry* winner, const Point& point)
     if (entry.condition.values(category).contains(point[category])) continue;
     return fmt::format("it is for {}", fmt::join(entry.condition.tags(category), " "));
   }
+  if (cannot_show(entry, point)) return "--static checks for no dynamic code";
   if (winner->layer > entry.layer) return "a later table overrides it";
   if (rank_of(*winner) > rank_of(entry)) return "a name beats a glob";
   if (is_narrower(*winner, entry)) return fmt::format("line {} is narrower", winner->line);

@@ -79,8 +79,8 @@ class Updater {
     const bool has_sections = std::ranges::any_of(editors_, &TableEditor::has_sections);
     for (const StoredRun& run : runs_) {
       for (const Result& result : run.results) {
-        const auto [origin, is_new_file] = origins.try_emplace(result.file, CaseOrigin::all);
-        if (is_new_file && has_sections) origin->second = origin_of(result.file);
+        const auto [origin, is_new_file] = origins.try_emplace(result.file_to_run(), CaseOrigin::all);
+        if (is_new_file && has_sections) origin->second = origin_of(result.file_to_run());
         const auto [place, is_new] = places.try_emplace({result.case_name, origin->second}, cases.size());
         if (is_new) cases.push_back({result.case_name, origin->second});
         const bool broken = std::ranges::any_of(

@@ -150,7 +150,13 @@ Conversion import_table(const UpstreamTable& found) {
     const std::string& key = item.name;
     const auto parts = parse_suite_name(key);
     Listed& listing = groups[parts ? parts->case_name : key.substr(key.starts_with("test_") ? 5 : 0)].listing;
-    read_failure(item, item.rocm ? listing.rocm : listing.plain, conversion.warnings);
+    Failure& failure = item.rocm ? listing.rocm : listing.plain;
+    if (failure.devices.empty()) {
+      read_failure(item, failure, conversion.warnings);
+    } else {
+      conversion.warnings.push_back(
+          fmt::format("{}: left out {}, as an earlier entry is for the same case", item.place, key));
+    }
   }
   for (const auto& [name, imported] : groups.items()) {
     const Listed carried = listing_of(imported.carried);

@@ -19,6 +19,7 @@ std::vector<std::string> shared_options(const Options& options, const Plan& plan
                                     {options.no_batch, "--no-batch"},
                                     {options.coverage, "--coverage"},
                                     {options.stress, "--stress"},
+                                    {options.static_shapes, "--static"},
                                     {options.fail_fast, "--fail-fast"}}) {
     if (given) words.emplace_back(flag);
   }

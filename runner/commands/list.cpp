@@ -25,11 +25,11 @@ int list_command(const Options& options) {
       print_line(to_text({{"case", test.case_name},
                           {"dtype", test.dtype},
                           {"device", selection.device()},
-                          {"file", test.file},
+                          {"file", test.location()},
                           {"line", test.line}}));
     } else {
       print(fmt::format("{:<{}}  {:<8}  {}  ", test.case_name, width, test.dtype, selection.device()));
-      print_line(fmt::format("{}:{}", display_path(test.file), test.line), Style::dim);
+      print_line(fmt::format("{}:{}", display_path(test.location()), test.line), Style::dim);
     }
   }
   return status;

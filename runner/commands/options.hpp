@@ -35,6 +35,7 @@ struct Options {
   bool no_batch = false;
   bool coverage = false;
   bool stress = false;
+  bool static_shapes = false;
   bool last_failed = false;
   bool fail_fast = false;
   bool resume = false;

@@ -113,9 +113,9 @@ int reduce_command(const Options& given) {
   const Result result = choose_failure(name, results, given);
   const Test test{.case_name = result.case_name,
                   .dtype = result.configuration.dtype,
-                  .file = current_place_of(result.file)};
+                  .file = current_place_of(result.file_to_run())};
   if (!fs::exists(test.file))
-    throw Error(fmt::format("{}, which defined {}, is gone", result.file, name),
+    throw Error(fmt::format("{}, which defined {}, is gone", result.file_to_run(), name),
                 "Run the test again from where it is now.");
   const Options options = options_behind(result, test, run.info, given);
   OwnedFolder scripts(fs::absolute(run.folder) / "repro", OwnedFolder::Holds::scripts);

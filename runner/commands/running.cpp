@@ -37,6 +37,7 @@ std::string rerun_command(const Options& options, const std::string& device, con
   if (options.samples != Options().samples)
     words.insert(words.end(), {"--samples", std::to_string(options.samples)});
   if (options.stress) words.emplace_back("--stress");
+  if (options.static_shapes) words.emplace_back("--static");
   if (options.seed != 0) words.insert(words.end(), {"--seed", std::to_string(options.seed)});
   if (options.timeout != Options().timeout)
     words.insert(words.end(), {"--timeout", fmt::format("{:g}", options.timeout)});
@@ -127,6 +128,7 @@ Plan draft_plan(const Options& options, const std::string& device) {
             .wrapper = options.wrapper,
             .coverage = options.coverage,
             .stress = options.stress,
+            .static_shapes = options.static_shapes,
             .fail_fast = options.fail_fast};
   plan.rerun_command = std::bind_front(rerun_command, std::cref(options), plan.device);
   return plan;

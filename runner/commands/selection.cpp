@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "harness/base/hash.hpp"
 #include "harness/base/machine.hpp"
 #include "harness/base/places.hpp"
+#include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
 #include "harness/collect/collection.hpp"
 #include "harness/compile/cache_folder.hpp"
@@ -39,8 +41,8 @@ void refuse_clashes(const std::vector<Test>& tests) {
     const auto [first, is_new] = seen.try_emplace({test.case_name, test.dtype}, &test);
     if (is_new || test.load_failure || first->second->load_failure) continue;
     throw Error(fmt::format("two cases are named {}: at {}:{} and at {}:{}", test.case_name,
-                            display_path(first->second->file), first->second->line, display_path(test.file),
-                            test.line),
+                            display_path(first->second->location()), first->second->line,
+                            display_path(test.location()), test.line),
                 "Rename one: results and tables know a case by its name.");
   }
 }
@@ -52,14 +54,46 @@ std::string digest_of(const std::vector<Test>& tests, const Options& options, co
   for (const Test& test : tests) names.push_back(test.case_name + ' ' + test.dtype);
   if (options.shard.empty()) std::ranges::sort(names);
   return hash_of({fmt::format("{}", fmt::join(names, "\n")), device, name_of(options.wrapper),
-                  fmt::format("{} {} {}", options.samples, options.stress, options.last_failed)});
+                  fmt::format("{} {} {}{}", options.samples, options.stress, options.last_failed,
+                              options.static_shapes ? " static" : "")});
+}
+
+constexpr const char* what_is_a_test =
+    "A case is a function under @case(...): see docs/cases.md. A script must call what it compiles.";
+
+/// Beside a file that passes, such a one would go unnoticed. A shell's `*.py` also names a package's own
+/// files.
+void refuse_files_without_tests(const Options& options, const std::vector<Test>& all) {
+  std::set<fs::path> holders;
+  for (const Test& test : all) holders.insert(test.file);
+  for (const fs::path path : options.arguments) {
+    if (fs::is_directory(path) || path.filename() == "__init__.py" || path.filename() == "conftest.py")
+      continue;
+    if (std::ranges::none_of(holders, [&](const fs::path& file) { return fs::equivalent(file, path); }))
+      throw Error(fmt::format("there are no tests in {}", path.string()), what_is_a_test);
+  }
+}
+
+void report_missing(TestNames wanted, const std::vector<Test>& all, const Options& options) {
+  constexpr size_t most_named = 10;
+  for (const Test& test : all) wanted.erase({test.case_name, test.dtype});
+  if (wanted.empty()) return;
+  Words names;
+  for (const auto& [name, dtype] : wanted | std::views::take(most_named))
+    names.push_back(fmt::format("{} [{}]", name, dtype));
+  const std::string cause = fmt::format("{} names {} that no file has: {}{}", display_path(options.only),
+                                        count_of(wanted.size(), "test"), fmt::join(names, ", "),
+                                        wanted.size() > most_named ? ", ..." : "");
+  // They may be in a file that does not load or that skips itself, which the run reports.
+  if (std::ranges::any_of(all,
+                          [](const Test& test) { return test.load_failure || !test.skip_reason.empty(); }))
+    return print_warning(cause);
+  throw Error(cause, "Name the files that hold them, or take them off the list.");
 }
 
 [[noreturn]] void refuse_empty(const Options& options, const std::vector<Test>& all) {
   if (all.empty()) {
-    throw Error(
-        fmt::format("there are no tests in {}", fmt::join(options.arguments, ", ")),
-        "A case is a function under @case(...): see docs/cases.md. A script must call what it compiles.");
+    throw Error(fmt::format("there are no tests in {}", fmt::join(options.arguments, ", ")), what_is_a_test);
   }
   std::vector<std::string> names;
   names.reserve(all.size());
@@ -103,7 +137,11 @@ Selection::Selection(const Options& options)
 
 Picked Selection::pick(ForkServer& server, bool trust_listings) const {
   preload_suites(options_, server, device_);
-  const std::vector<Test> all = collect(server, trust_listings);
+  std::vector<Test> all = collect(server, trust_listings);
+  refuse_files_without_tests(options_, all);
+  tell_apart(all);
+  for (Test& test : all) take_name_asked_for(test);
+  if (only_) report_missing(*only_, all, options_);
   std::vector<Test> matching;
   std::ranges::copy_if(all, std::back_inserter(matching),
                        [&](const Test& test) { return test.load_failure || matches(test); });
@@ -130,14 +168,31 @@ std::vector<Test> Selection::collect(ForkServer& server, bool trust_listings) co
   std::vector<Test> tests;
   for (const fs::path& file : files_) {
     std::vector<Test> found = collect_tests(server, {&file, 1}, collect_options(options_, device_, true));
-    if (std::ranges::any_of(found, [&](const Test& test) { return !test.load_failure && matches(test); })) {
+    if (std::ranges::any_of(found, [&](const Test& test) { return !test.load_failure && may_match(test); })) {
       found = collect_tests(server, {&file, 1}, afresh);
     }
     std::ranges::move(found, std::back_inserter(tests));
   }
   // What a file defines may depend on more than files.
-  const bool any = std::ranges::any_of(tests, [&](const Test& test) { return matches(test); });
+  const bool any = std::ranges::any_of(tests, [&](const Test& test) { return may_match(test); });
   return any ? tests : collect_tests(server, files_, afresh);
+}
+
+/// A rerun line or a list from a run of several files may call a test by a longer name than it needs here.
+void Selection::take_name_asked_for(Test& test) const {
+  if (test.qualified.empty()) return;
+  for (const std::string& name : {test.family() + '.' + test.qualified, test.qualified}) {
+    if ((only_ && only_->contains({name, test.dtype})) ||
+        contains(options_.keywords, keyword_for(name, device_))) {
+      test.case_name = name;
+      return;
+    }
+  }
+}
+
+bool Selection::may_match(Test test) const {
+  take_name_asked_for(test);
+  return matches(test);
 }
 
 bool Selection::matches(const Test& test) const {

@@ -41,6 +41,8 @@ class Selection {
   Picked pick(ForkServer& server, bool trust_listings) const;
 
  private:
+  void take_name_asked_for(Test& test) const;
+  bool may_match(Test test) const;
   bool matches(const Test& test) const;
   std::vector<Test> collect(ForkServer& server, bool trust_listings) const;
 

@@ -42,7 +42,10 @@ def test_two_further_shapes_are_derived_for_each_call(run):
 
 
 def test_it_says_when_none_could_be(run):
-    assert "no further shape" in run.one("one_shape_only")["notes"][0]
+    assert run.one("one_shape_only")["notes"] == [
+        "specialised to a constant: dimension 0 of input 0 (12)",
+        "no further shape could be derived from 12",
+    ]
 
 
 def test_a_patched_setting_reaches_the_code_generator(run):

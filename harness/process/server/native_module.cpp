@@ -40,7 +40,7 @@ PYBIND11_MODULE(assay_native, module) {
   using namespace assay;
   module.def("serve", serve);
   module.def("send", [](std::string_view message) { channel().send(message); });
-  module.def("receive", [] { return channel().receive(); });
+  module.def("receive", receive_line);
   module.def("load_kernel", load_kernel);
   module.def("call_kernel", call_kernel);
   module.def("measure_excess", [](uintptr_t actual, uintptr_t expected, uintptr_t excess, size_t count,

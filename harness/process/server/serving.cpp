@@ -42,23 +42,26 @@ void reap(pid_t child) {
   channel().send(std::to_string(status));
 }
 
-void answer(const std::string& message, const pybind11::function& handle) {
-  if (message == "fork") {
-    fork_worker();
-  } else if (message.starts_with("reap ")) {
-    reap(std::stoi(message.substr(5)));
-  } else {
-    handle(message);
+}  // namespace
+
+std::string receive_line() {
+  for (;;) {
+    std::string line = channel().receive();
+    if (line == "fork") {
+      fork_worker();
+    } else if (line.starts_with("reap ")) {
+      reap(std::stoi(line.substr(5)));
+    } else {
+      return line;
+    }
   }
 }
-
-}  // namespace
 
 void serve(const pybind11::function& handle) {
   try {
     if (::fcntl(3, F_SETFD, FD_CLOEXEC) != 0)
       throw std::runtime_error("assay-host is started by the assay command");
-    for (;;) answer(channel().receive(), handle);
+    for (;;) handle(receive_line());
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
   }

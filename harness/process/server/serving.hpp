@@ -8,4 +8,7 @@ namespace assay {
 /// workers itself, and gives every other message to `handle`. harness/process/worker.hpp is the other end.
 [[noreturn]] void serve(const pybind11::function& handle);
 
+/// The next line that is meant for Python. While it waits, it forks and reaps as the command asks.
+std::string receive_line();
+
 }  // namespace assay

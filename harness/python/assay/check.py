@@ -17,7 +17,7 @@ from assay.backends.inductor import Compiled, InductorBackend
 from assay.compare.comparison import compare
 from assay.compare.reference_runs import ReferenceRuns
 from assay.compare.snapshot import Snapshot, largest_defined, take_snapshot
-from assay.inputs.resizing import derive_calls
+from assay.inputs.resizing import constant_dimensions, derive_calls
 from assay.inputs.seeding import generator_states, seed_generators
 from assay.inputs.stress import HarderCalls
 from assay.model.errors import CaseError, KernelUnavailable, NeedsCompile, summarise
@@ -64,6 +64,8 @@ class Check:
             compiled: the subject, where it has options of its own or has been called before.
         """
         _check_settings(program)
+        if options.static:
+            program = dataclasses.replace(program, dynamic=False, derive_shapes=False)
         self._program = program = backend.adapt(program)
         self._backend = backend
         self._recorder = backend.recorder
@@ -80,6 +82,11 @@ class Check:
         self._left_out = 0
         if program.dynamic:
             self._recorder.add(Dynamic())
+
+    @property
+    def has_code(self) -> bool:
+        """Whether `generate_code` has got through every call."""
+        return self._has_code
 
     def generate_code(self) -> None:
         """Derives further shapes if the program asks for them, and makes a dry run of each call."""
@@ -131,6 +138,8 @@ class Check:
         if not self._has_code:
             return
         self._shapes = shapes.read_shapes(self._backend.traced_inputs)
+        if constants := constant_dimensions(program.calls[0], self._shapes):
+            self._recorder.note(f"specialised to a constant: {', '.join(constants)}")
         derived = derive_calls(program.calls[0], self._shapes, self._run_eager, program.seed)
         if not derived:
             self._recorder.note(f"no further shape could be derived from {program.calls[0].size}")
@@ -166,6 +175,8 @@ class Check:
         except NeedsCompile:
             self._left_out += 1
         except Exception as error:
+            if self._program.reraises and call is self._program.calls[0] and not isinstance(error, CaseError):
+                raise
             return self._judge_error(call, error, expected)
         else:
             self._judge_values(call, actual, expected)
@@ -194,7 +205,10 @@ class Check:
         guards = len(self._compiled.failed_guards())
         is_last = call is self._program.calls[-1]
         try:
-            with compiler.only_known_graphs() if call.optional else contextlib.nullcontext():
+            with (
+                compiler.only_known_graphs() if call.optional else contextlib.nullcontext(),
+                compiler.uncounted() if call.invented else contextlib.nullcontext(),
+            ):
                 return self._backend.faults.take_step(
                     self._program,
                     lambda: take_snapshot(self._program, call, self._compiled.call),
@@ -208,7 +222,7 @@ class Check:
             raise
         finally:
             failed = self._compiled.failed_guards()[guards:]
-            if failed and self._program.dynamic and not call.optional:
+            if len(failed) > call.outgrows_first and self._program.dynamic and not call.optional:
                 message = f"compiled again, as a guard failed: {failed[0].splitlines()[0].split('  #')[0]}"
                 self._recorder.add(Finding(Kind.RECOMPILES, message[:400], call.size, "\n".join(failed)))
 

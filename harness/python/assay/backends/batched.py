@@ -52,7 +52,9 @@ class BatchedBackend(InductorBackend):
         self.before_call: Callable[[KernelEmitted, Sequence[Any]], None] | None = None
         self.after_call: Callable[[], None] | None = None
         self._is_dry = False
-        self._announced: set[str] = set()
+        self._announced: dict[str, KernelEmitted] = {}
+        self.kernels_run: set[str] = set()
+        """The keys of those that were called outside a dry run."""
         # By process, since each fork has a toolchain of its own.
         self._entries: dict[tuple[int, str], Entry] = {}
         self._runners: dict[int, KernelRunner] = {}
@@ -98,15 +100,21 @@ class BatchedBackend(InductorBackend):
         if self._is_dry:
             _clear_outputs(kernel, args)
             return
+        self.kernels_run.add(kernel.key)
         if self.before_call:
             self.before_call(kernel, args)
         self._entry_of(kernel)(kernel.argtypes, args)
         if self.after_call:
             self.after_call()
 
+    def has_run(self, graph: str) -> bool:
+        """False for a graph that only a dry run reached, as far as its kernels tell."""
+        keys = {key for key, kernel in self._announced.items() if kernel.source in graph}
+        return not keys or not keys.isdisjoint(self.kernels_run)
+
     def _announce(self, kernel: KernelEmitted) -> None:
         if kernel.key not in self._announced:
-            self._announced.add(kernel.key)
+            self._announced[kernel.key] = kernel
             self.channel.send(kernel)
 
     def _entry_of(self, kernel: KernelEmitted) -> Entry:

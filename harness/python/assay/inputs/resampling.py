@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import torch
 
+_MOST_STUDIED = 2**18
+
 
 def resample(model: torch.Tensor, shape: Sequence[int], generator: torch.Generator) -> torch.Tensor:
     """Keeps the range, and whether the values are distinct or sorted: an operator may need each of these."""
@@ -14,7 +16,7 @@ def resample(model: torch.Tensor, shape: Sequence[int], generator: torch.Generat
     values = pool[torch.randint(len(pool), (count,), generator=generator)]
     if model.is_complex() or model.dtype == torch.bool or len(pool) == 1:
         return values.view(shape)
-    wide = pool.double()
+    wide = _stand_in(pool).double()
     distinct = len(wide.unique()) == len(wide)
     if model.is_floating_point() and (distinct or not torch.equal(wide, wide.round())):
         values = _without_ties(values, wide, generator)
@@ -23,6 +25,16 @@ def resample(model: torch.Tensor, shape: Sequence[int], generator: torch.Generat
     if model.dim() == 1 and len(pool) > 3 and bool((wide[1:] >= wide[:-1]).all()):
         values = values[values.double().argsort()]
     return values.view(shape)
+
+
+def _stand_in(pool: torch.Tensor) -> torch.Tensor:
+    """For a pool that would take long to sort: some of its elements, in their order, the extremes among them."""
+    if len(pool) <= _MOST_STUDIED or pool.element_size() == 1:
+        return pool[:: len(pool) // _MOST_STUDIED + 1]
+    places = torch.arange(0, len(pool), len(pool) // _MOST_STUDIED + 1)
+    if pool.dtype.is_signed:  # The others have no `argmin`.
+        places = torch.cat([places, pool.argmin()[None], pool.argmax()[None]]).unique()
+    return pool[places]
 
 
 def _without_ties(values: torch.Tensor, pool: torch.Tensor, generator: torch.Generator) -> torch.Tensor:

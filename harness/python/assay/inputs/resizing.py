@@ -1,5 +1,6 @@
 """Derives further calls from the one call of a test, by resizing along its symbolic dimensions."""
 
+import dataclasses
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -23,6 +24,19 @@ _CHANGES: tuple[tuple[Callable[[int], int], ...], ...] = (
     (lambda size: size + 5, lambda size: size * 2, lambda size: max(size - 1, 2)),
     (lambda size: size * 2 + 11, lambda size: size * 3, lambda size: size + 2, lambda size: max(size // 2, 2)),
 )
+# The same for inputs that are large. Their short dimensions still grow, where the whole gets smaller.
+_SHRINKINGS: tuple[tuple[Callable[[int], int], ...], ...] = (
+    (
+        lambda size: size + 1 if size < 8 else max(size // 3 | 1, 7),
+        lambda size: size // 2 if size >= 8 else size,
+        lambda size: max(size - 1, 2),
+    ),
+    (
+        lambda size: size + 2 if size < 8 else max(size // 5 + 2, 6),
+        lambda size: size // 4 if size >= 16 else size,
+        lambda size: max(size - 2, 2),
+    ),
+)
 _ALWAYS_SMALL_ENOUGH = 200_000
 _MOST_GROWTH = 4
 
@@ -38,21 +52,72 @@ def derive_calls(
     """Up to two calls with other shapes, each with what eager gave. A CaseError rules a shape out."""
     resizer = _Resizer(call, shapes, seed)
     symbols = sorted(resizer.resizable, key=str)
+    is_large = _elements(call) > _ALWAYS_SMALL_ENOUGH
     seen = [resizer.values]
     calls = []
 
     def attempt(sizes: Sizes) -> tuple[Call, Outcome] | None:
-        resized = None if sizes in seen else resizer.resize(sizes)
+        broken = [guard for guard in shapes.guards if _is_false(guard, sizes)]
+        if (
+            sizes in seen
+            or any(map(_rules_out_one, broken))
+            or not (resized := resizer.resize(sizes, smaller=is_large))
+        ):
+            return None
+        if broken and all(_holds_only_for_tiny(guard, resizer.values, sizes) for guard in broken):
+            resized = dataclasses.replace(resized, outgrows_first=True)
         try:
-            return (resized, run_eager(resized)) if resized else None
+            return resized, run_eager(resized)
         except CaseError:
             return None
 
-    for changes in _CHANGES if symbols else ():
+    for changes in (_SHRINKINGS if is_large else _CHANGES) if symbols else ():
         if found := next(_valid_calls(resizer.values, symbols, changes, attempt), None):
             seen.append(found[0])
             calls.append(found[1])
     return calls
+
+
+def constant_dimensions(call: Call, shapes: SymbolicShapes) -> list[str]:
+    """Those that the compiler fixed, other than the sizes 0 and 1, which it always does."""
+    found = []
+    for path, leaf in eager.named_leaves((call.args, call.kwargs)):
+        if (symbolic := shapes.arguments.get(path)) and symbolic.strides is not None:
+            name = path[4:].replace("]", "", 1)
+            found += [
+                f"dimension {dim} of input {name} ({extent})"
+                for dim, (size, extent) in enumerate(zip(symbolic.sizes, leaf.shape, strict=True))
+                if size.is_Integer and extent > 1
+            ]
+    return found
+
+
+def _elements(call: Call) -> int:
+    return sum(tensor.numel() for tensor in tensors_in((call.args, call.kwargs)))
+
+
+def _is_false(guard: sympy.Basic, sizes: Sizes) -> bool:
+    try:
+        return guard.xreplace({symbol: sympy.Integer(size) for symbol, size in sizes.items()}) is sympy.false
+    except (ArithmeticError, AssertionError, TypeError):  # PyTorch's functions refuse some arguments, such as `// 0`.
+        return False
+
+
+def _rules_out_one(guard: sympy.Basic) -> bool:
+    """Every graph is only for the sizes above 1, inner ones too. To break that would be assay's own doing."""
+    return isinstance(guard, sympy.Ne) and any(side in (0, 1) for side in guard.args) and not _is_remainder(guard)
+
+
+def _is_remainder(guard: sympy.Basic) -> bool:
+    return any(type(side).__name__.endswith("Mod") for side in guard.args)
+
+
+def _holds_only_for_tiny(guard: sympy.Basic, own: Sizes, sizes: Sizes) -> bool:
+    """Whether it is there only because a size of the test is 2, as when half of that is 1."""
+    tiny = [symbol for symbol in guard.free_symbols if own.get(symbol) == 2]
+    if _is_false(guard, sizes | dict.fromkeys(tiny, 2)):
+        return False
+    return all(_is_false(guard, sizes | dict.fromkeys(tiny, size)) for size in (*range(16, 32), 64, 1024))
 
 
 def calls_at(call: Call, shapes: SymbolicShapes, size: int, seed: int) -> Iterator[Call]:
@@ -113,7 +178,10 @@ class _Resizer:
         self.resizable |= sizes.keys()
         self._spacings |= strides.keys()
 
-    def resize(self, sizes: Sizes) -> Call | None:
+    def resize(self, sizes: Sizes, smaller: bool = False) -> Call | None:
+        """None if the sizes make no call, or with `smaller` none that has fewer elements."""
+        if smaller and self._elements_at(sizes) >= self._elements_at(self.values):
+            return None
         # A stride that is a symbol of its own leaves gaps, and must grow for the rows to stay apart.
         growth = math.prod(-(-sizes[symbol] // self.values[symbol]) for symbol in self.resizable)
         sizes = sizes | {symbol: self.values[symbol] * growth for symbol in self._spacings}
@@ -133,6 +201,10 @@ class _Resizer:
             leaves.append(made.get(id(leaf), leaf))
         args, kwargs = eager.with_leaves((self._call.args, self._call.kwargs), leaves)
         return Call(describe_shapes(args, kwargs), args, kwargs, invented=True)
+
+    def _elements_at(self, sizes: Sizes) -> int:
+        tensors = (symbolic for _, symbolic in self._leaves if symbolic and symbolic.strides is not None)
+        return sum(math.prod(_evaluate(tensor.sizes, sizes) or ()) for tensor in tensors)
 
 
 def _bare_symbols(expressions: Sequence[sympy.Expr], values: Sequence[int]) -> Sizes:

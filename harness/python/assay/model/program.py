@@ -19,6 +19,8 @@ class Call:
     """assay chose the values, so nobody has kept them away from where rounding decides a result."""
     optional: bool = False
     """It is left out if it would compile again."""
+    outgrows_first: bool = False
+    """The first call's graph holds only for sizes as small as its own, so this one may compile once more."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Program:
     """Makes the call of any size, where the test says how."""
     derive_shapes: bool = False
     """Further calls are made from the first, by resizing the dimensions that the compiler kept symbolic."""
+    reraises: bool = False
+    """What the compiled side raises at the first call goes to the caller, who may expect it."""
 
 
 class Wrapper(str, Enum):
@@ -68,3 +72,5 @@ class Options:
     """Generate all code before any kernel runs, where the backend can."""
     capture: Callable[[Program, Call], None] | None = None
     """If set, it gets each call, and none is compared."""
+    static: bool = False
+    """Compile for static shapes, whatever the program says."""

@@ -29,6 +29,18 @@ class Source:
 
 
 @dataclass(frozen=True)
+class DynamicCall:
+    size: str
+    graphs: list[str]
+    refused: bool = False
+
+
+@dataclass(frozen=True)
+class Paused:
+    pass
+
+
+@dataclass(frozen=True)
 class KernelEmitted:
     key: str
     argtypes: list[str]
@@ -98,6 +110,8 @@ class Failed:
 Event = (
     Step
     | Source
+    | DynamicCall
+    | Paused
     | KernelEmitted
     | NeedKernel
     | BuildStarted
@@ -228,6 +242,7 @@ class BeginRun(Request[None]):
     triton_cache: str = ""
     programs: str = ""
     capture: CaptureCall | None = None
+    static_shapes: bool = False
 
 
 @dataclass(frozen=True)
@@ -247,6 +262,8 @@ class ListedTest:
     line: int
     raises: bool = False
     marked_xfail: list[Kind] = field(default_factory=list)
+    file: str = ""
+    qualified: str = ""
 
 
 @dataclass(frozen=True)
@@ -255,6 +272,7 @@ class Listing:
     skip_reason: str = ""
     failure: Finding | None = None
     depends: list[str] = field(default_factory=list)
+    variables: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -287,6 +305,12 @@ class PrepareTest(Request[Fitness]):
 
 @dataclass(frozen=True)
 class RunTest(Request[None]):
+    case_name: str
+    dtype: str
+
+
+@dataclass(frozen=True)
+class GenerateTest(Request[bool]):
     case_name: str
     dtype: str
 

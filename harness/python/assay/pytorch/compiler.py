@@ -1,6 +1,7 @@
 """Dynamo and Inductor as a caller sees them: settings, recompilations and errors."""
 
 import contextlib
+import copy
 import itertools
 import re
 import traceback
@@ -49,6 +50,20 @@ def only_known_graphs() -> Iterator[None]:
             yield
     except private("torch._dynamo.exc:RecompileError") as error:
         raise NeedsCompile from error
+
+
+@contextlib.contextmanager
+def uncounted() -> Iterator[None]:
+    """What compiles meanwhile leaves no trace in the counters, which a test may go on to read."""
+    metrics, counters = vars(private("torch._inductor.metrics")), private("torch._dynamo.utils:counters")
+    numbers = {name: copy.copy(value) for name, value in metrics.items() if isinstance(value, int | list)}
+    counts = {group: counter.copy() for group, counter in counters.items()}
+    try:
+        yield
+    finally:
+        metrics.update(numbers)
+        counters.clear()
+        counters.update(counts)
 
 
 def setting(name: str) -> Any:

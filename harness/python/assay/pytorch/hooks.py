@@ -27,10 +27,31 @@ def watch_graphs(patches: Patches, on_graph: Callable[[str], None]) -> None:
     patches.replace("torch._functorch.config", "enable_autograd_cache", False)
     patches.replace("torch._dynamo.config", "cache_size_limit", 256)
     patches.replace("torch._dynamo.config", "suppress_errors", False)
-    patches.replace("torch._inductor.graph:GraphLowering", "save_output_code", staticmethod(on_graph))
+    _listen(patches, on_graph)
     private("torch._dynamo.utils:guard_failures")
     for name in ("_empty_strided_cpu", "_empty_strided_cuda"):
         patches.replace("torch._C._dynamo.guards", name, _poisoning(private(f"torch._C._dynamo.guards:{name}")))
+
+
+def _listen(patches: Patches, on_graph: Callable[[str], None]) -> None:
+    """Inductor has one slot for a listener, which a test takes when it calls `run_and_get_code`."""
+    owner = "torch._inductor.graph:GraphLowering"
+    compile_to_module = private(f"{owner}.compile_to_module")
+
+    def compile_heard(graph: Any) -> Any:
+        theirs = private(owner).save_output_code
+
+        def tell_both(code: str) -> None:
+            on_graph(code)
+            theirs(code)
+
+        with Patches() as both:
+            if theirs is not on_graph:
+                both.replace(owner, "save_output_code", staticmethod(tell_both if theirs else on_graph))
+            return compile_to_module(graph)
+
+    patches.replace(owner, "save_output_code", staticmethod(on_graph))
+    patches.replace(owner, "compile_to_module", compile_heard)
 
 
 def take_over_kernels(patches: Patches, load_kernel: KernelLoader) -> None:

@@ -1,6 +1,6 @@
 """Which sizes of a call's arguments the compiler kept symbolic."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import sympy
@@ -23,6 +23,8 @@ class SymbolicShapes:
     """By the path in `(args, kwargs)` that `eager.named_leaves` gives."""
     pinned: set[sympy.Symbol]
     """Those that a tensor which is no argument has too."""
+    guards: list[sympy.Basic] = field(default_factory=list)
+    """What the graph takes for granted of the symbols."""
 
 
 def traced_inputs() -> list[Any]:
@@ -32,7 +34,7 @@ def traced_inputs() -> list[Any]:
 
 
 def read_shapes(inputs: list[Any]) -> SymbolicShapes:
-    shapes = SymbolicShapes({}, set())
+    shapes = SymbolicShapes({}, set(), _guards(inputs))
     for tracked in inputs:
         fake, source = tracked.fake, tracked.source
         if isinstance(fake, torch.Tensor) and fake.layout == torch.strided and not fake.is_nested:
@@ -47,6 +49,12 @@ def read_shapes(inputs: list[Any]) -> SymbolicShapes:
         else:
             shapes.pinned.update(*(size.free_symbols for size in found.sizes))
     return shapes
+
+
+def _guards(inputs: list[Any]) -> list[sympy.Basic]:
+    sizes = (size for tracked in inputs for size in getattr(tracked.fake, "shape", [tracked.fake]))
+    environment = next((size.node.shape_env for size in sizes if isinstance(size, torch.SymInt)), None)
+    return [environment.replace(guard.expr) for guard in environment.guards] if environment else []
 
 
 def _expression(size: int | torch.SymInt) -> sympy.Expr:

@@ -28,6 +28,10 @@ def install(patches: Patches) -> None:
     _wrap(patches, "torch._dynamo.convert_frame", "_compile", _without_frame_hook)
     _wrap(patches, "torch._inductor.dtype_propagation:DtypePropagationOpsHandler", "__init__", _while_rules_change)
     _wrap(patches, "torch._decomp.decompositions_for_rng:PhiloxState", "reset", _on_real_tensors)
+    if "TORCH_LOGS" not in os.environ:
+        # Dynamo tokenises a whole file to name a function in a log line, and does so with the log off too.
+        _wrap(patches, "torch._dynamo.symbolic_convert", "get_funcname", lambda _real: lambda *_args: None)
+    torch.overrides.get_overridable_functions()  # type: ignore[no-untyped-call]  # Cached, and not in each fork.
 
 
 def _wrap(patches: Patches, owner: str, attribute: str, wrapper: Callable[[Any], Any]) -> None:

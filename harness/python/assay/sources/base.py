@@ -2,7 +2,7 @@
 
 import importlib.util
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,6 +35,8 @@ class Context:
     seed: int
     backend: BatchedBackend
     options: Options
+    hand_over: Callable[[Callable[[], None]], bool] = lambda _finish: False
+    """Offers the rest of a check, whose code is generated, to a fork for each toolchain. False if it is declined."""
 
     @property
     def recorder(self) -> Recorder:
@@ -50,6 +52,8 @@ class Test(ABC):
     name: str
     dtype: str
     line: int
+    qualified = ""
+    """Another name, for where two files of a run have a test of this one."""
 
     @abstractmethod
     def source(self) -> str:

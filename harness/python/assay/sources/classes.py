@@ -1,125 +1,181 @@
-"""Collects and runs the `test_*` methods of classes in PyTorch's style."""
+"""Lists and names the test methods of a file. unittest's loader says which there are."""
 
 import dataclasses
 import inspect
-import re
-import textwrap
+import itertools
 import unittest
-from types import ModuleType
+from collections.abc import Callable, Iterator
+from types import FunctionType, ModuleType
+from typing import Any
 
-from assay.check import report_codegen_error
-from assay.inputs.seeding import seed_generators
-from assay.model.errors import CaseError, UserError, summarise
-from assay.model.recorder import Recorder
-from assay.model.result import Aspect, Kind, Stage
+import torch
+
+from assay.model.result import Kind
 from assay.protocol.messages import ListedTest
-from assay.pytorch import compiler, testing
+from assay.pytorch import testing
+from assay.pytorch.patches import Patches
 from assay.sources.base import Context, Test
-from assay.sources.common_method import Common, TensorTestCase
+from assay.sources.method_run import as_test_case, insisting_on_body, run_method
 
-_COPY_SUFFIX = re.compile(r"(_dynamic_shapes)?(_(cpu|cuda|xpu|mps))?$")
-_UPSTREAM_FAILURES = [Kind.NO_KERNEL, Kind.NO_LOOP, Kind.STATIC_LOOP, Kind.RECOMPILES, Kind.CODEGEN_ERROR]
-_ALL_FAILURES: list[Kind] = [kind for kind in Kind if kind != Kind.CASE_ERROR]
+_DEVICES = ("cpu", "cuda", "xpu", "mps")
+_DEFERRED = inspect.CO_COROUTINE | inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR
+_NOT_DYNAMIC = [Kind.NO_KERNEL, Kind.NO_LOOP, Kind.STATIC_LOOP, Kind.RECOMPILES, Kind.CODEGEN_ERROR]
+_ANY_FAILURE: list[Kind] = [kind for kind in Kind if kind != Kind.CASE_ERROR]
 
 
-class TemplateTest(Test):
+class MethodTest(Test):
     """A method may do anything, such as define an operator, so all of it runs in the test's own fork."""
 
     dtype = "float32"
 
-    def __init__(self, name: str, owner: type, method_name: str) -> None:
-        self.name = name
+    def __init__(self, owner: type, method_name: str, instance: unittest.TestCase | None = None) -> None:
+        """`instance` is what the loader made. A template, which is no TestCase, has none."""
         self.owner = owner
         self.method_name = method_name
-        self.method = getattr(owner, method_name)
-        self.function = inspect.unwrap(self.method)
-        self.line = getattr(getattr(self.function, "__code__", None), "co_firstlineno", 1)
-        self.copied_to: list[type] = []
+        self.instance = instance
+        self._layers = list(_layers(getattr(owner if hasattr(owner, method_name) else instance, method_name)))
+        self.function = self._layers[-1]
+        self._code = getattr(self.function, "__code__", None)
+        self.line = self._code.co_firstlineno if self._code else 1
+        device = getattr(owner, "device", None)
+        self.copied_for = device if device in _DEVICES and method_name.endswith(f"_{device}") else None
+        """The device that `copy_tests` has put in its name."""
+        self.name = self._documented_name()
+        self.qualified = f"{owner.__name__}.{self.name}"
+
+    def _documented_name(self) -> str:
+        name = self.method_name
+        if self.copied_for:
+            name = name.removesuffix(f"_{self.copied_for}")
+            if name != getattr(self.function, "__name__", None):
+                name = name.removesuffix("_dynamic_shapes")
+        return name.removeprefix("test_")
 
     def source(self) -> str:
         try:
-            return textwrap.dedent(inspect.getsource(self.function))
+            return inspect.cleandoc("\n" + inspect.getsource(self.function)) + "\n"
         except (OSError, TypeError):
             return f"# {self.owner.__name__}.{self.method_name}\n"
 
     def describe(self) -> ListedTest:
-        if getattr(self.method, "__unittest_expecting_failure__", False):
-            return dataclasses.replace(super().describe(), marked_xfail=_ALL_FAILURES)
-        if getattr(self.method, "_expected_failure_codegen_dynamic", False):
-            return dataclasses.replace(super().describe(), marked_xfail=_UPSTREAM_FAILURES)
-        return super().describe()
+        file = self._code.co_filename if self._code and not self._code.co_filename.startswith("<") else ""
+        return dataclasses.replace(super().describe(), marked_xfail=self._marks(), file=file, qualified=self.qualified)
+
+    def _marks(self) -> list[Kind]:
+        def expects_failure(marked: object) -> bool:
+            return bool(getattr(marked, "__unittest_expecting_failure__", False))
+
+        method, is_copy = self._layers[0], self.copied_for and len(self._layers) > 1
+        if expects_failure(self.owner) or expects_failure(self.function):
+            return _ANY_FAILURE
+        if expects_failure(method):
+            # What marks a copy speaks of the class's own `common`, which may never have looked at a value.
+            is_narrow = (is_copy or testing.is_not_dynamic(method)) and not _compares_values(self.owner)
+            return _NOT_DYNAMIC if is_narrow else _ANY_FAILURE
+        return _NOT_DYNAMIC if testing.is_not_dynamic(method) else []
 
     def run(self, context: Context) -> None:
-        for marked in (self.owner, self.method):
-            if getattr(marked, "__unittest_skip__", False):
-                raise unittest.SkipTest(getattr(marked, "__unittest_skip_why__", ""))
-        runnable = self._runnable_class(context)
-        context.recorder.enter(Stage.EAGER)
-        try:
-            # PyTorch's suite sets this, so that a test's own `torch.compile` is dynamic too.
-            with compiler.patched({"dynamo.assume_static_by_default": False}):
-                runnable.setUpClass()
-                instance = runnable(self.method_name)
-                seed_generators(context.seed, context.device)
-                instance.debug()
-                runnable.tearDownClass()
-        except (unittest.SkipTest, CaseError, UserError):
-            raise
-        except Exception as error:
-            _report(context.recorder, error, compiled=context.backend.graphs > 0)
-
-    def _runnable_class(self, context: Context) -> type[unittest.TestCase]:
-        """The template, with the set-up and helpers of the class that it was copied to for this device."""
-        bases = [self.owner]
-        if copy := next((c for c in self.copied_to if getattr(c, "device", context.device) == context.device), None):
-            bases = [copy] if issubclass(copy, self.owner) else [self.owner, copy]
-        pytorchs = testing.loaded_test_case()
-        if not any(issubclass(base, unittest.TestCase) for base in bases):
-            bases.append(pytorchs or TensorTestCase)
-        elif not (pytorchs and any(issubclass(base, pytorchs) for base in bases)):
-            bases.append(TensorTestCase)
-        members = {"device": context.device, "assay_context": context, self.method_name: self.method}
-        return type(self.owner.__name__, (Common, *bases), members)
+        owner = self.owner if self.instance else as_test_case(self.owner, context)
+        is_deferred = self._code and self._code.co_flags & _DEFERRED
+        if is_deferred and not issubclass(owner, unittest.IsolatedAsyncioTestCase):
+            # On the class, since PyTorch's TestCase wraps the method as it is made, and drops what that returns.
+            with Patches() as patches:
+                patches.set(owner, self.method_name, insisting_on_body(self._layers[0]))
+                run_method(owner(self.method_name), context)
+        else:
+            run_method(self.instance or owner(self.method_name), context)
 
 
-def _report(recorder: Recorder, error: Exception, compiled: bool) -> None:
-    if compiler.is_codegen_error(error):
-        report_codegen_error(recorder, error)
-    elif compiled and isinstance(error, AssertionError):
-        recorder.fail(
-            Kind.MISMATCH, f"the test's own assertion failed: {summarise(error)}", "", error, Aspect.ASSERTION
-        )
-    elif compiler.passed_through_compiled_code(error):
-        recorder.fail(Kind.CRASH, f"compiled code raised {summarise(error)}", error=error)
-    else:
-        recorder.fail(Kind.CASE_ERROR, f"the test raised {summarise(error)}", error=error)
+def template_tests(module: ModuleType, device: str = "cpu") -> list[Test]:
+    """What unittest would run on the device, and the methods of templates that none of that stands for."""
+    classes = list(dict.fromkeys(value for value in vars(module).values() if isinstance(value, type)))
+    own = [owner for owner in classes if owner.__module__ == module.__name__]
+    for owner in own:
+        if names := [n for n, m in vars(owner).items() if n.startswith("test") and _awaits_parameters(m)]:
+            testing.expand_parametrized(owner, names)
+    tests = [*_loaded_tests(module), *(test for owner in own for test in _template_methods(owner))]
+
+    here = [test for test in tests if test.copied_for in (None, device)]
+    stand_ins = [test for test in here if test.instance or test.copied_for]
+    functions, copies = {id(test.function) for test in stand_ins}, {test.name for test in here if test.copied_for}
+    chosen = stand_ins + [
+        t for t in here if t not in stand_ins and id(t.function) not in functions and t.name not in copies
+    ]
+    # A copy for another device runs on this one only if nothing else has its name.
+    names = {test.name for test in chosen}
+    chosen += {
+        t.name: t for t in reversed(tests) if t.copied_for not in (None, device) and t.name not in names
+    }.values()
+
+    places = {owner: at for at, owner in enumerate(dict.fromkeys([*own, *classes]))}
+    chosen.sort(key=lambda test: (hasattr(test.owner, "device"), places.get(test.owner, len(places))))
+    _tell_apart(chosen)
+    if any(test.instance is None for test in chosen):
+        testing.test_case()  # Once, and not in the fork of each test.
+    return sorted(chosen, key=lambda test: test.line)
 
 
-def template_tests(module: ModuleType) -> list[Test]:
-    """Each test once, however many classes inherit it or were given a copy by `copy_tests`."""
-    classes = [v for v in vars(module).values() if isinstance(v, type) and v.__module__ == module.__name__]
-    tests: dict[str, TemplateTest] = {}
-    # A copy names its device, and the template does not.
-    for owner in sorted(dict.fromkeys(classes), key=lambda owner: hasattr(owner, "device")):
-        for method_name in _test_methods(owner):
-            name = method_name.removeprefix("test_")
-            is_copy = method_name.endswith(f"_{getattr(owner, 'device', None)}")
-            test = TemplateTest(_COPY_SUFFIX.sub("", name) if is_copy else name, owner, method_name)
-            stem = _COPY_SUFFIX.sub("", name)
-            original = next((t for t in (tests.get(name), tests.get(stem)) if t and t.function is test.function), None)
-            if original := original or (tests.get(stem) if is_copy else None):
-                original.copied_to.append(owner)
-                continue
-            if test.name in tests:
-                test.name = f"{owner.__name__}.{test.name}"
-            tests[test.name] = test
-    return sorted(tests.values(), key=lambda test: test.line)
+def _loaded_tests(module: ModuleType) -> list[MethodTest]:
+    def flatten(suite: Any) -> Iterator[unittest.TestCase]:
+        if isinstance(suite, unittest.TestCase):
+            yield suite
+        else:
+            for member in suite:
+                yield from flatten(member)
+
+    instances = flatten(unittest.TestLoader().loadTestsFromModule(module))
+    # A class that has two names in the module is loaded twice.
+    return [MethodTest(type(test), test._testMethodName, test) for test in dict.fromkeys(instances)]
 
 
-def _test_methods(owner: type) -> list[str]:
-    def names() -> list[str]:
-        return [name for name in dir(owner) if name.startswith("test_") and callable(getattr(owner, name))]
+def _template_methods(owner: type) -> list[MethodTest]:
+    """A model's `test_step` is no test, and neither is a method that needs arguments."""
+    if issubclass(owner, unittest.TestCase | torch.nn.Module):
+        return []
+    names = unittest.TestLoader().getTestCaseNames(owner)  # type: ignore[arg-type]
+    tests = [MethodTest(owner, name) for name in names if name.startswith("test_")]
+    return tests if any(_takes_only_self(getattr(owner, test.method_name)) for test in tests) else []
 
-    if any(hasattr(getattr(owner, name), "parametrize_fn") and name in vars(owner) for name in names()):
-        testing.expand_parametrized(owner)
-    return names()
+
+def _takes_only_self(method: Callable[..., Any]) -> bool:
+    try:
+        signature = inspect.signature(method, follow_wrapped=False)
+        signature.bind(*[None][: len(signature.parameters)])
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _tell_apart(tests: list[MethodTest]) -> None:
+    """The first test of a name keeps it, and the later ones add their class."""
+    names: set[str] = set()
+    qualified: set[str] = set()
+    for test in tests:
+        first, numbers = test.qualified, itertools.count(2)
+        while test.qualified in qualified:
+            test.qualified = f"{first}.{next(numbers)}"
+        if test.name in names:
+            test.name = test.qualified
+        names.add(test.name)
+        qualified.add(test.qualified)
+
+
+def _layers(method: Any) -> Iterator[Callable[..., Any]]:
+    """A method and all that it wraps. `copy_tests` drops `__wrapped__`, but holds the original as a default."""
+    seen = set()
+    while method is not None and id(method) not in seen:
+        seen.add(id(method))
+        yield method
+        defaults = getattr(method, "__defaults__", None) or ()
+        held = (d for d in defaults if isinstance(d, FunctionType) and d.__qualname__ == method.__qualname__)
+        method = next(held, getattr(method, "__wrapped__", None))
+
+
+def _awaits_parameters(method: Any) -> bool:
+    return callable(method) and testing.awaits_parameters(_layers(method))
+
+
+def _compares_values(owner: type) -> bool:
+    """Whether the class came with a `common` that takes tolerances, as `check_model` does."""
+    common = getattr(owner, "common", None)
+    return isinstance(common, FunctionType) and "atol" in inspect.signature(common).parameters

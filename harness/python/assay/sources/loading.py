@@ -5,6 +5,7 @@ import importlib.machinery
 import importlib.util
 import sys
 import unittest
+import zlib
 from pathlib import Path
 from types import ModuleType
 
@@ -13,6 +14,7 @@ import torch
 from assay.model.errors import CaseError, format_traceback, summarise
 from assay.model.result import Finding, Kind
 from assay.protocol.messages import Listing
+from assay.sources import dependencies
 from assay.sources.base import SuiteOptions, Test
 from assay.sources.cases import CaseTest
 from assay.sources.classes import template_tests
@@ -29,7 +31,11 @@ class LoadedFile:
         self._file = file
         self.is_script = is_script(file)
         self.module = ModuleType("script") if self.is_script else _import_file(file)
-        self._tests = {(test.name, test.dtype): test for test in _tests_of(self.module, device, suites)}
+        tests = _tests_of(self.module, device, suites)
+        self._tests = {(test.name, test.dtype): test for test in tests}
+        for test in (test for test in tests if test.qualified):
+            for name in (test.qualified, f"{Path(file).stem}.{test.qualified}"):
+                self._tests.setdefault((name, test.dtype), test)
 
     def test(self, case: str, dtype: str) -> Test:
         """The same object each time."""
@@ -48,12 +54,42 @@ def _import_file(file: str) -> ModuleType:
     sys.dont_write_bytecode = True
     # After the installed packages, so that a family named `random` or `select` hides nothing.
     sys.path.append(str(path.parent))
-    name = f"assay_cases_{path.stem.replace('.', '_')}"
-    loader = importlib.machinery.SourceFileLoader(name, file)
-    spec = importlib.util.spec_from_file_location(name, file, loader=loader)
+    stem = path.stem.replace(".", "_")
+    if not path.with_name("__init__.py").is_file():
+        return _execute(f"assay_cases_{stem}", path)
+    package = _import_package(path.parent)
+    if stem == "__init__":
+        return package
+    # The package, or an earlier file of a persistent worker, may have imported it.
+    return sys.modules.get(name := f"{package.__name__}.{stem}") or _execute(name, path)
+
+
+def _import_package(folder: Path) -> ModuleType:
+    """Under its own name, so that its files are imported once; unless that is taken, as `test` is."""
+    name = folder.name.replace(".", "_")
+    if (folder.parent / "__init__.py").is_file():
+        name = f"{_import_package(folder.parent).__name__}.{name}"
+    else:
+        sys.path.append(str(folder.parent))
+        found = importlib.util.find_spec(name)
+        if not (found and found.origin and Path(found.origin).resolve().parent == folder.resolve()):
+            name = f"assay_cases_{name}_{zlib.crc32(bytes(folder)):x}"
+    return sys.modules.get(name) or _execute(name, folder / "__init__.py")
+
+
+def _execute(name: str, path: Path) -> ModuleType:
+    loader = importlib.machinery.SourceFileLoader(name, str(path))
+    spec = importlib.util.spec_from_file_location(name, path, loader=loader)
     assert spec
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    loader.exec_module(module)
+    try:
+        loader.exec_module(module)
+    except BaseException:
+        del sys.modules[name]
+        raise
+    parent, _, child = name.rpartition(".")
+    if parent:
+        vars(sys.modules[parent]).setdefault(child, module)
     return module
 
 
@@ -61,7 +97,7 @@ def _tests_of(module: ModuleType, device: str, suites: SuiteOptions) -> list[Tes
     if suite := vars(module).get("assay_tests"):
         return list(suite(device, suites))
     cases = (CaseTest(case, dtype) for case in cases_of(module) for dtype in case.dtypes)
-    return [*cases, *template_tests(module), *header_tests(module)]
+    return [*cases, *template_tests(module, device), *header_tests(module)]
 
 
 def _find_tests(file: str, device: str, named: bool, suites: SuiteOptions) -> list[Test]:
@@ -76,16 +112,21 @@ def collect(file: str, device: str, named: bool, suites: SuiteOptions) -> Listin
     Args:
         named: whether the user named the file itself, and not only its folder.
     """
-    known = set(sys.modules)
+    with dependencies.watching() as read:
+        found = _list(file, device, named, suites)
+    if not read.is_complete:
+        return found
+    # One file stands for the PyTorch that the fork server holds, so that an edit to Inductor outdates no listing.
+    paths = sorted({file, torch.version.__file__, *read.paths})
+    return dataclasses.replace(found, depends=paths, variables=sorted(read.variables))
+
+
+def _list(file: str, device: str, named: bool, suites: SuiteOptions) -> Listing:
     try:
-        found = Listing([test.describe() for test in _find_tests(file, device, named, suites)])
+        return Listing([test.describe() for test in _find_tests(file, device, named, suites)])
     except unittest.SkipTest as skip:
-        found = Listing(skip_reason=str(skip) or "the file skips itself")
+        return Listing(skip_reason=str(skip) or "the file skips itself")
     except BaseException as error:
-        found = Listing(
+        return Listing(
             failure=Finding(Kind.CASE_ERROR, summarise(error), "", format_traceback(error), error=type(error).__name__)
         )
-    imported = (vars(sys.modules[name]).get("__file__") for name in sys.modules.keys() - known if sys.modules[name])
-    # One file stands for the PyTorch that the fork server holds, so that an edit to Inductor outdates no listing.
-    paths = file, torch.version.__file__, *imported
-    return dataclasses.replace(found, depends=sorted({path for path in paths if isinstance(path, str)}))

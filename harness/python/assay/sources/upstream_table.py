@@ -10,6 +10,8 @@ from assay.model.errors import UserError
 from assay.protocol.messages import CarriedLine, UpstreamEntry, UpstreamTable
 
 TABLE = "test_failures"
+READERS = ("copy_tests", "dict", "len", "list", "print", "set", "sorted")
+"""Any other function that is given the table may change it."""
 CARRIED = "assay:"
 MAX_BYTES = 16 << 20
 
@@ -20,6 +22,11 @@ class Failure:
     skip: bool
     reason: str
     place: str
+
+    def joined(self, other: "Failure") -> "Failure":
+        """As `add_test_failures` does: the devices of both, and a skip if either is one."""
+        devices = tuple(dict.fromkeys(self.devices + other.devices))
+        return Failure(devices, self.skip or other.skip, self.reason or other.reason, self.place)
 
 
 Failures = dict[str, Failure]
@@ -61,12 +68,16 @@ def last_line(node: ast.expr | ast.stmt) -> int:
     return node.end_lineno or node.lineno
 
 
+def last_name(node: ast.expr) -> str:
+    return ast.unparse(node).rpartition(".")[2]
+
+
 def holds(test: ast.expr, rocm: bool) -> bool | None:
-    """The value of a condition, if it asks only whether this is ROCm."""
+    """The value of a condition, if it asks only whether this is ROCm or Linux."""
     if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
         inner = holds(test.operand, rocm)
         return None if inner is None else not inner
-    return rocm if ast.unparse(test).split(".")[-1] == "TEST_WITH_ROCM" else None
+    return {"TEST_WITH_ROCM": rocm, "IS_LINUX": True}.get(last_name(test))
 
 
 class Reader:
@@ -92,12 +103,19 @@ class Reader:
                 case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
                     if name == TABLE or self.is_table(value):
                         self.tables[name] = self.dictionary(value)
+                    elif isinstance(value, ast.Name) and value.id in self.tables:
+                        self.tables[name] = self.tables[value.id]
+                    elif self.changes_a_table(statement):
+                        self.leave_out_statement(statement)
                 case ast.If(test, body, orelse) if (taken := holds(test, self.rocm)) is not None:
                     self.follow(body if taken else orelse)
                 case _ if not self.change(statement) and self.changes_a_table(statement):
-                    keys = sorted({key for node in ast.walk(statement) if (key := self.test_key(node))})
-                    head = ast.unparse(statement).splitlines()[0]
-                    self.leave_out(statement, f"`{head}`, which only running it could settle: {', '.join(keys)}")
+                    self.leave_out_statement(statement)
+
+    def leave_out_statement(self, statement: ast.stmt) -> None:
+        keys = sorted({key for node in ast.walk(statement) if (key := self.test_key(node))})
+        head = ast.unparse(statement).splitlines()[0]
+        self.leave_out(statement, f"`{head}`, which only running it could settle: {', '.join(keys)}".removesuffix(": "))
 
     def change(self, statement: ast.stmt) -> bool:
         """Applies a statement that plainly changes a table, and says whether it was one."""
@@ -106,6 +124,12 @@ class Reader:
                 ast.Name(name), ast.BitOr(), value
             ) if name in self.tables:
                 self.tables[name].update(self.dictionary(value))
+            case ast.Expr(ast.Call(function, [ast.Name(name), value], [])) if (
+                last_name(function) == "add_test_failures" and name in self.tables
+            ):
+                table = self.tables[name]
+                for test, added in self.dictionary(value).items():
+                    table[test] = table[test].joined(added) if test in table else added
             case ast.Assign([ast.Subscript(ast.Name(name), key)], value) if name in self.tables:
                 reason = self.source.comments_in(statement.lineno - 1, last_line(statement))
                 self.tables[name].update(self.item(key, value, join(reason)))
@@ -123,9 +147,14 @@ class Reader:
                 case (
                     ast.Attribute(ast.Name(name), "update" | "pop" | "setdefault" | "clear")
                     | ast.Subscript(ast.Name(name), _, ast.Store() | ast.Del())
+                    | ast.Attribute(ast.Subscript(ast.Name(name)), _, ast.Store())
                     | ast.Name(name, ast.Store())
                 ) if name == TABLE or name in self.tables:
                     return True
+                case ast.Call(function, arguments, keywords) if last_name(function) not in READERS:
+                    given = (*arguments, *(keyword.value for keyword in keywords))
+                    if any(isinstance(value, ast.Name) and value.id == TABLE for value in given):
+                        return True
         return False
 
     @staticmethod
@@ -196,8 +225,9 @@ class Reader:
     def flag(self, node: ast.expr) -> bool | None:
         return bool(node.value) if isinstance(node, ast.Constant) else holds(node, self.rocm)
 
-    @staticmethod
-    def devices(node: ast.expr | None) -> tuple[str, ...] | None:
+    def devices(self, node: ast.expr | None) -> tuple[str, ...] | None:
+        if isinstance(node, ast.IfExp) and (taken := holds(node.test, self.rocm)) is not None:
+            return self.devices(node.body if taken else node.orelse)
         found: list[str] = []
         for element in node.elts if isinstance(node, ast.Tuple | ast.List | ast.Set) else [node]:
             match element:

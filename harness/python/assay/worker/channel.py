@@ -6,13 +6,18 @@ from typing import Any
 
 import assay_native
 from assay.protocol import codec
-from assay.protocol.messages import BuiltKernel, Event, NeedKernel
+from assay.protocol.messages import BuiltKernel, Event, NeedKernel, Paused
 
 
 class CommandChannel:
     def send(self, event: Event) -> None:
         text = json.dumps(codec.encode_message(event) | {"clock": time.process_time()}, ensure_ascii=False)
         assay_native.send(text.encode(errors="replace").decode())
+
+    def pause(self) -> bool:
+        """Returns true in a fork that is to run the check at hand."""
+        self.send(Paused())
+        return bool(json.loads(assay_native.receive()))
 
     def ask(self, question: NeedKernel) -> BuiltKernel | None:
         self.send(question)

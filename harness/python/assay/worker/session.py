@@ -11,15 +11,15 @@ import unittest
 import warnings
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import torch
 
 from assay.backends import batched
-from assay.backends.batched import BatchedBackend, Channel
+from assay.backends.batched import BatchedBackend
 from assay.backends.device_faults import DeviceFaults, find_fault
 from assay.check import reporting_early_ends
 from assay.model.errors import KernelUnavailable, UserError, format_traceback, summarise
@@ -36,6 +36,7 @@ from assay.sources.base import Context, SuiteOptions, Test
 from assay.sources.definition import cases_of
 from assay.sources.suites import packages
 from assay.worker import gpu, probe, startup
+from assay.worker.channel import CommandChannel
 from assay.worker.shared_state import SharedState
 from assay.worker.streams import streams_restored
 
@@ -58,7 +59,7 @@ class _OpenFile:
 
 
 class Session:
-    def __init__(self, channel: Channel, stopwatch: startup.Stopwatch) -> None:
+    def __init__(self, channel: CommandChannel, stopwatch: startup.Stopwatch) -> None:
         self._channel = channel
         self._stopwatch = stopwatch
         self._hooks: Patches | None = None
@@ -74,6 +75,7 @@ class Session:
         self._files: dict[str, _OpenFile] = {}
         self._file: _OpenFile
         self._persistent_limit = 0
+        self._hands_over = False
 
     def answer(self, request: messages.Request[Any]) -> Any:
         if self._pid != os.getpid():
@@ -112,6 +114,10 @@ class Session:
                 return self._prepare(case, dtype)
             case messages.RunTest(case, dtype):
                 return self._run_test(case, dtype, DeviceFaults())
+            case messages.GenerateTest(case, dtype):
+                self._hands_over = True
+                self._run_test(case, dtype, DeviceFaults())
+                return True
             case messages.StartPersistent(device, warm):
                 return self._start_persistent(device, warm)
             case messages.RunInPlace(case, dtype, known_faults):
@@ -247,20 +253,21 @@ class Session:
         test = file.loaded.test(case, dtype)
         if test not in file.contexts:
             # By name, so that neither the order of tests nor the selection changes a test's inputs.
-            seed = zlib.crc32(f"{file.request.seed} {case}".encode())
+            seed = zlib.crc32(f"{file.request.seed} {test.name}".encode())
             backend = self._new_backend(file.request)
-            file.contexts[test] = Context(file.request.device, seed, backend, self._options(dry_run))
+            file.contexts[test] = Context(file.request.device, seed, backend, self._options(dry_run), self._hand_over)
             self.send(messages.Source(test.source()))
         self._backend = file.contexts[test].backend
         self._exercised.clear()  # It went into a graph that was never emitted.
         return test, file.contexts[test]
 
     def _options(self, dry_run: bool) -> Options:
+        options = Options(self._run.stress, dry_run, static=self._run.static_shapes)
         if not self._run.capture:
-            return Options(self._run.stress, dry_run)
+            return options
         file = self._file
         cases = Path(file.request.file) if cases_of(file.loaded.module) else None
-        return Options(self._run.stress, dry_run, functools.partial(self._store().capture, self._run.capture, cases))
+        return replace(options, capture=functools.partial(self._store().capture, self._run.capture, cases))
 
     def _prepare(self, case: str, dtype: str) -> Fitness:
         state = SharedState(self._file.loaded.module)
@@ -282,6 +289,20 @@ class Session:
             test, context = self._start_test(case, dtype, dry_run=False)
             context.backend.faults = faults
             test.run(context)
+
+    def _hand_over(self, finish: Callable[[], None]) -> bool:
+        """The command forks this process while it waits. No thread but this one would live on in a fork."""
+        if not self._hands_over or len(os.listdir("/proc/self/task")) > 1:
+            return False
+        if self._channel.pause():
+            try:
+                finish()
+            except BaseException:
+                self.send(messages.Reply(False))
+            else:
+                self.send(messages.Reply(True))
+            os._exit(0)
+        return True
 
     @contextlib.contextmanager
     def _reporting(self) -> Iterator[None]:
