@@ -165,7 +165,8 @@ std::vector<Test> collect_tests(ForkServer& server, std::span<const fs::path> fi
   std::vector<Listing> found(files.size());
   std::vector<size_t> unknown;
   for (size_t at = 0; at < files.size(); ++at) {
-    auto saved = options.trust_listings ? SavedListing(files[at], options).read() : std::nullopt;
+    const bool is_trusted = options.trust_listings && !options.outdated.contains(files[at]);
+    auto saved = is_trusted ? SavedListing(files[at], options).read() : std::nullopt;
     if (saved) {
       found[at] = std::move(*saved);
     } else {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <vector>
 
@@ -24,6 +25,8 @@ struct CollectOptions {
   bool trust_listings = false;
   /// The paths as they were given. A script that is not among them may be another file's helper.
   std::vector<fs::path> named;
+  /// Files whose earlier listing is not to be trusted.
+  std::set<fs::path> outdated;
 };
 
 /// Renames the test methods whose name another file has too: to CLASS.NAME, or else to FILE.CLASS.NAME.

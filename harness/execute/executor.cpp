@@ -32,7 +32,8 @@ request::BeginRun worker_options(const Plan& plan) {
   return {.wrapper = plan.wrapper,
           .stress = plan.stress,
           .coverage = plan.coverage,
-          .static_shapes = plan.static_shapes};
+          .static_shapes = plan.static_shapes,
+          .config = plan.config};
 }
 
 std::unique_ptr<Executor> make_executor(const Plan& plan, ForkServer& server, Builder& builder,

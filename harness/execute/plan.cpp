@@ -28,11 +28,12 @@ std::string utc_now() {
 
 void describe_call(const Plan& plan, RunInfo& info) {
   info.seed = plan.seed;
+  info.config = plan.config;
   info.command = plan.command;
   info.environment = Environment::current().all();
   info.tables.assign(plan.tables.begin(), plan.tables.end());
   info.shard = plan.shard;
-  info.started = plan.resumed ? plan.resumed->info.started : utc_now();
+  info.started = plan.resumed && !plan.resumed->is_new_run ? plan.resumed->info.started : utc_now();
   info.state = RunState::running;
   info.planned = plan.tests.size() * plan.toolchains.size();
   info.jobs = plan.jobs;

@@ -19,6 +19,7 @@ struct Resumed {
   RunInfo info;
   std::vector<Result> results;
   Coverage coverage;
+  bool is_new_run = false;  ///< as under --changed: it replaces that run, and does not continue it
 };
 
 /// What a run is to do.
@@ -41,6 +42,8 @@ struct Plan {
   bool stress = false;
   bool static_shapes = false;
   bool fail_fast = false;
+  Words config;                      ///< each KEY=VALUE of --config
+  bool debugged = false;             ///< a person steps through the tests, so none is run a second time
   size_t urgent = 0;                 ///< this many tests at the front get batches of their own
   std::vector<double> last_seconds;  ///< of each test, or 0; only a cluster needs them
   std::string selection;             ///< see `RunInfo`, for the next five as well

@@ -58,6 +58,7 @@ void TestRecord::absorb(const TimedEvent& timed) {
       [&](const event::Exercised& items) {
         for (const std::string& name : items.names) exercised.emplace_back(items.group, name);
       },
+      [&](const event::Used& more) { used.push_back(more); },
       [&](const event::Note& note) { add_once(notes, note.text); },
       [&](const event::Compared& call) {
         sizes.push_back(call.size);

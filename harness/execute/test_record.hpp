@@ -29,6 +29,7 @@ struct TestRecord {
   std::vector<std::string> notes;
   std::vector<std::string> sizes;                              ///< those that were compared
   std::vector<std::pair<std::string, std::string>> exercised;  ///< for `Coverage`: a group and a name
+  std::vector<event::Used> used;
   std::string skip_reason;
   std::string log;
   Seconds seconds;

@@ -137,6 +137,7 @@ struct Result {
   std::vector<Loop> loops;
   std::optional<bool> upstream_check;  ///< whether PyTorch's own check takes the code for dynamic
   Seconds seconds;
+  bool reused = false;  ///< --changed kept it from an earlier run
 
   /// The test's folder, relative to the run's. It holds case.py (the case's source), the files of
   /// `code`, compile-TOOLCHAIN.sh and log-TOOLCHAIN.txt, each only if there was something to write.

@@ -119,6 +119,7 @@ void fields(Is<Result> auto& result, auto field) {
   field("unchecked", result.unchecked);
   field("upstream_check", result.upstream_check);
   field("seconds", result.seconds);
+  field("reused", result.reused);
   field("folder", result.folder);
   field("code", result.code);
   field("loops", result.loops);
@@ -141,6 +142,7 @@ void fields(Is<RunInfo> auto& info, auto field) {
   field("isa", info.isa);
   field("toolchains", info.toolchains);
   field("seed", info.seed);
+  field("config", info.config);
   field("command", info.command);
   field("environment", info.environment);
   field("tables", info.tables);

@@ -35,6 +35,12 @@ std::string first_difference(const RunInfo& run, const RunInfo& model) {
   if (known_to_differ(run.torch, model.torch))
     return fmt::format("PyTorch {}, not {}", run.torch, model.torch);
   if (run.seed != model.seed) return fmt::format("seed {}, not {}", run.seed, model.seed);
+  if (run.config != model.config) {
+    const auto shown = [](const Words& config) {
+      return config.empty() ? "no --config" : fmt::format("--config {}", fmt::join(config, " --config "));
+    };
+    return fmt::format("{}, not {}", shown(run.config), shown(model.config));
+  }
   if (!known_to_differ(run.selection, model.selection)) return "";
   return run.selected == model.selected
              ? "another selection of tests, or another device, wrapper, --stress or --static"

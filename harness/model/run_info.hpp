@@ -50,6 +50,7 @@ struct RunInfo {
   std::string isa;  ///< the one that Inductor picks on that machine
   std::vector<ToolchainInfo> toolchains;
   uint64_t seed = 0;
+  Words config;  ///< each KEY=VALUE of --config
   std::vector<std::string> command;
   std::map<std::string, std::string> environment;  ///< the variables that bear on the results
   std::vector<std::string> tables;                 ///< absolute paths, the base first
@@ -78,7 +79,7 @@ struct RunInfo {
 bool known_to_differ(const std::string& one, const std::string& other);
 
 /// What keeps `run` from being a part of the same run as `model`, such as "seed 3, not 0"; or "". It
-/// looks at PyTorch, the seed and the selection. A field that either lacks is no difference.
+/// looks at PyTorch, the seed, --config and the selection. A field that either lacks is no difference.
 std::string first_difference(const RunInfo& run, const RunInfo& model);
 
 /// The same for the names of their toolchains.

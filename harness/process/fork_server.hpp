@@ -21,8 +21,12 @@ class ForkServer {
 
   /// Imports PyTorch unless that is done.
   const Versions& import_pytorch(const std::string& device, const fs::path& cache);
+  bool has_pytorch() const { return !versions_.torch.empty(); }
 
   std::unique_ptr<Worker> fork() { return worker().fork(); }
+
+  /// What it and its workers print is also shown, as it comes.
+  void show_output() { worker().show_output(); }
 
   /// $ASSAY_HOST, or the assay-host beside this program.
   static fs::path program();

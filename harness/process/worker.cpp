@@ -12,6 +12,7 @@
 #include "harness/base/error.hpp"
 #include "harness/base/interrupt.hpp"
 #include "harness/base/machine.hpp"
+#include "harness/base/terminal.hpp"
 
 namespace assay {
 namespace {
@@ -67,6 +68,7 @@ Worker::~Worker() {
 
 std::unique_ptr<Worker> Worker::fork() {
   std::unique_ptr<Worker> child(new Worker(this));
+  child->shows_output_ = shows_output_;
   const Descriptor writer = child->output_.take_writer();
   const int answer = ask_for_number("fork", std::array{child->far_socket_.get(), writer.get()});
   if (answer < 0) {
@@ -114,8 +116,18 @@ std::variant<event::Reply, Death> Worker::reply_to(const Request& request, Durat
 }
 
 std::string Worker::take_output() {
+  read_output();
+  return std::exchange(shown_, {}) + output_.take();
+}
+
+void Worker::read_output() {
   output_.read();
-  return output_.take();
+  if (!shows_output_) return;
+  const std::string text = output_.take();
+  print(text);
+  std::fflush(stdout);
+  shown_ += text;
+  if (shown_.size() > Capture::usual_size) shown_.erase(0, shown_.size() - Capture::usual_size);
 }
 
 std::variant<std::string, Death> Worker::next_line(Clock::time_point deadline) {
@@ -133,7 +145,7 @@ std::variant<std::string, Death> Worker::next_line(Clock::time_point deadline) {
                                         most_memory() / mebibyte),
                    .out_of_memory = true};
     }
-    output_.read();
+    read_output();
     if (output_.size() > most_output) {
       end();
       return Death{.cause = fmt::format("flooded its output with more than {} MiB", most_output / mebibyte)};

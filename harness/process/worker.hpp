@@ -63,11 +63,15 @@ class Worker {
   /// What it has printed since this was last called.
   std::string take_output();
 
+  /// What it and its later forks print is also shown, as it comes.
+  void show_output() { shows_output_ = true; }
+
  private:
   explicit Worker(Worker* parent);
 
   std::variant<event::Reply, Death> reply_to(const Request& request, Duration limit);
   std::variant<std::string, Death> next_line(Clock::time_point deadline);
+  void read_output();
   void send_line(const std::string& line, std::span<const int> descriptors = {});
   int ask_for_number(const std::string& line, std::span<const int> descriptors = {});
 
@@ -79,6 +83,8 @@ class Worker {
   Descriptor socket_;
   Descriptor far_socket_;
   Capture output_;
+  bool shows_output_ = false;
+  std::string shown_;  ///< the end of what has been shown since `take_output`
   std::string unread_;
   std::mutex asking_;
 };

@@ -95,6 +95,18 @@ struct Exercised {
   ASSAY_MESSAGE(Exercised, group, names)
 };
 
+/// What a test, or the fork server, has depended on since it last said so. Paths are absolute.
+struct Used {
+  /// The first lines of the functions that ran, by their file. 0 stands for a file's top level.
+  std::map<std::string, std::vector<int>> functions;
+  Words files;                         ///< any change to one counts
+  Words folders;                       ///< they were listed
+  std::map<std::string, bool> probed;  ///< paths of which it only asked whether they exist, and the answers
+  std::string unseen;                  ///< what it did that cannot be followed, such as "it starts a program"
+  bool complete = false;               ///< the request is over, so nothing is still to come
+  ASSAY_MESSAGE(Used, functions, files, folders, probed, unseen, complete)
+};
+
 struct Note {
   std::string text;
   ASSAY_MESSAGE(Note, text)
@@ -138,8 +150,8 @@ using assay::to_json;
 
 using Event = std::variant<event::Entered, event::Source, event::Dynamic, event::DynamicCall, event::Paused,
                            event::Graph, event::KernelEmitted, event::NeedKernel, event::BuildStarted,
-                           event::BuildEnded, event::Exercised, event::Note, event::Compared, Finding,
-                           Unchecked, event::Skipped, event::Raised, event::Reply, event::Failed>;
+                           event::BuildEnded, event::Exercised, event::Used, event::Note, event::Compared,
+                           Finding, Unchecked, event::Skipped, event::Raised, event::Reply, event::Failed>;
 
 Event read_event(const Json& envelope);
 

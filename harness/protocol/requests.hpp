@@ -147,6 +147,15 @@ struct UpstreamTable {
   ASSAY_MESSAGE(UpstreamTable, entries, carried, warnings)
 };
 
+/// How an edit has touched a function, or with `line` 0 the top level of its file.
+struct FunctionEdit {
+  std::string name;
+  int line = 0;      ///< before the edit
+  int new_line = 0;  ///< unless it has changed
+  bool changed = false;
+  ASSAY_MESSAGE(FunctionEdit, name, line, new_line, changed)
+};
+
 namespace request {
 
 // Starting the fork server.
@@ -230,7 +239,9 @@ struct BeginRun {
   std::string programs;  ///< the folder of each `StoredProgram`
   std::optional<CaptureCall> capture;
   bool static_shapes = false;
-  ASSAY_MESSAGE(BeginRun, wrapper, stress, coverage, scratch, triton_cache, programs, capture, static_shapes)
+  Words config;  ///< each KEY=VALUE of --config
+  ASSAY_MESSAGE(BeginRun, wrapper, stress, coverage, scratch, triton_cache, programs, capture, static_shapes,
+                config)
 };
 
 struct EndRun {
@@ -373,6 +384,31 @@ struct WriteCase {
   ASSAY_MESSAGE(WriteCase, name, case_name, remarks)
 };
 
+// The edit loop.
+
+/// What the fork server has depended on so far. Workers that are forked later do not repeat it.
+struct ListUsed {
+  using Answer = event::Used;
+  ASSAY_MESSAGE(ListUsed)
+};
+
+/// Two versions of a Python file. It needs no PyTorch.
+struct CompareSources {
+  using Answer = std::vector<FunctionEdit>;  ///< each function of `before`
+  std::string before;
+  std::string after;
+  ASSAY_MESSAGE(CompareSources, before, after)
+};
+
+/// From now on the process and its forks stop in a debugger, at a failure or a `breakpoint()`.
+struct Debug {
+  using Answer = Done;
+  int input = 0;  ///< inherited copies of the command's stdin and stdout
+  int output = 0;
+  Words expected;  ///< "CASE DTYPE" of each test whose failure is no reason to stop
+  ASSAY_MESSAGE(Debug, input, output, expected)
+};
+
 // Other commands. These need no PyTorch.
 
 struct FindDask {
@@ -401,6 +437,7 @@ using Request =
                  request::RunTest, request::GenerateTest, request::StartPersistent, request::RunInPlace,
                  request::Leave, request::DescribePlainPython, request::DrawPrograms, request::FocusProgram,
                  request::ValidateProgram, request::ProposeMoves, request::RemoveOperators,
-                 request::WriteScript, request::WriteCase, request::FindDask, request::ReadUpstreamTable>;
+                 request::WriteScript, request::WriteCase, request::ListUsed, request::CompareSources,
+                 request::Debug, request::FindDask, request::ReadUpstreamTable>;
 
 }  // namespace assay

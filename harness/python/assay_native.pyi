@@ -1,7 +1,7 @@
 """The host's C++, from harness/process/server. Addresses are those of contiguous float64 data."""
 
 from collections.abc import Callable
-from typing import NoReturn
+from typing import Any, NoReturn
 
 def serve(handle: Callable[[str], None]) -> NoReturn:
     """See harness/process/server/serving.hpp."""
@@ -17,6 +17,9 @@ def load_kernel(library: str, symbol: str) -> int:
 
 def call_kernel(entry: int, arguments: bytes) -> None:
     """Calls a kernel with eight bytes for each argument. What it throws becomes a RuntimeError."""
+
+def watch_audit_events(names: set[str], on_event: Callable[[str, tuple[Any, ...]], None]) -> None:
+    """As `sys.addaudithook`, for the events of these names only."""
 
 def measure_excess(actual: int, expected: int, excess: int, count: int, rtol: float, atol: float) -> int:
     """See harness/compare/differences.hpp."""

@@ -21,9 +21,12 @@ FuzzSession::FuzzSession(const Plan& plan, ForkServer& server,
 
 void FuzzSession::begin_run(const std::optional<CaptureCall>& capture, bool stress) {
   executor_.reset();
-  executor_ =
-      make_executor(plan_, server_, builder_,
-                    {.stress = stress, .coverage = plan_.coverage, .programs = folder(), .capture = capture});
+  executor_ = make_executor(plan_, server_, builder_,
+                            {.stress = stress,
+                             .coverage = plan_.coverage,
+                             .programs = folder(),
+                             .capture = capture,
+                             .config = capture ? plan_.config : Words()});
 }
 
 Command FuzzSession::plain_python(const fs::path& script, const fs::path& compiler) const {

@@ -11,6 +11,21 @@ void add_inner_loop(CLI::App* run, Options& options) {
   run->add_flag("--resume", options.resume, "Keep the results in OUT, and run the tests that have none");
 }
 
+void add_debugging(CLI::App* run, Options& options) {
+  const auto check_form = [](const std::string& setting) {
+    const size_t sign = setting.find('=');
+    return sign != 0 && sign != std::string::npos ? "" : "give KEY=VALUE, such as cpp.simdlen=1";
+  };
+  run->add_option("--config", options.config,
+                  "A setting of Inductor's, or with dynamo. of Dynamo's; repeat it")
+      ->allow_extra_args(false)
+      ->check(check_form)
+      ->type_name("KEY=VALUE");
+  run->add_flag("-s", options.show_output, "Show what the tests print, as it comes")->excludes("--dask");
+  run->add_flag("--pdb", options.pdb, "Stop in Python's debugger at a failure or a breakpoint()")
+      ->excludes("--dask");
+}
+
 }  // namespace
 
 void add_running_commands(CommandLine& line) {
@@ -39,6 +54,7 @@ void add_running_commands(CommandLine& line) {
   add_inner_loop(run, line.options());
   run->add_option("--dask", line.options().dask, "Run on the Dask cluster at this address, or on a local one")
       ->type_name("ADDRESS|local");
+  add_debugging(run, line.options());
 
   CLI::App* list = line.add("list", list_command, "Print one test a line");
   line.add_selection(list);

@@ -13,6 +13,7 @@ std::vector<std::string> shared_options(const Options& options, const Plan& plan
       "--device=" + plan.device, "--wrapper=" + name_of(plan.wrapper), fmt::format("--seed={}", plan.seed),
       fmt::format("--timeout={}", options.timeout), fmt::format("--samples={}", options.samples)};
   for (const std::string& toolchain : options.toolchains) words.push_back("--toolchain=" + toolchain);
+  for (const std::string& setting : options.config) words.push_back("--config=" + setting);
   if (!options.cache_dir.empty()) words.push_back("--cache-dir=" + fs::absolute(options.cache_dir).string());
   words.push_back(fmt::format("--cache-limit={}", plan.builder.cache_limit));
   for (const auto& [given, flag] : {std::pair{options.no_cache, "--no-cache"},

@@ -39,9 +39,14 @@ struct Options {
   bool last_failed = false;
   bool fail_fast = false;
   bool resume = false;
-  std::string dask;       ///< a scheduler's address, or "local"
-  double fuzz_time = 60;  ///< in seconds
-  int fuzz_programs = 0;  ///< no limit if 0
+  bool changed = false;
+  bool watch = false;
+  bool pdb = false;
+  bool show_output = false;
+  std::vector<std::string> config;  ///< each KEY=VALUE
+  std::string dask;                 ///< a scheduler's address, or "local"
+  double fuzz_time = 60;            ///< in seconds
+  int fuzz_programs = 0;            ///< no limit if 0
   int jobs = 0;
   double timeout = 120;
   uint64_t seed = 0;

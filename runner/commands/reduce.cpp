@@ -56,6 +56,7 @@ Result choose_failure(const std::string& name, std::vector<Result> results, cons
 Options options_behind(const Result& result, const Test& test, const RunInfo& info, Options options) {
   options.toolchains = Words{result.configuration.toolchain};
   options.seed = info.seed;
+  options.config = info.config;
   const Words source = arguments_for_file_of(test);
   if (source.size() == 2) (source[0] == "--suite" ? options.suites : options.models) = Words{source[1]};
   options.samples = info.samples;

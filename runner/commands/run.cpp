@@ -11,7 +11,7 @@ namespace assay {
 
 int run_command(const Options& options) {
   const StoredRun run = [&] {
-    Progress progress;
+    Progress progress(!options.show_output && !options.pdb);
     return run_selection(options, progress);
   }();
   print_summary(run, write_report({&run, 1}, nullptr, run.folder / "report"));

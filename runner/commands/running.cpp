@@ -15,11 +15,28 @@
 #include "harness/store/resume.hpp"
 #include "harness/toolchain/discovery.hpp"
 #include "runner/commands/cluster.hpp"
+#include "runner/commands/debugging.hpp"
 #include "runner/commands/selection.hpp"
 #include "runner/commands/suites.hpp"
 
 namespace assay {
 namespace {
+
+/// The options that change what a test does. A rerun repeats them, and --changed compares them.
+Words result_options(const Options& options) {
+  Words words;
+  if (options.wrapper != Options().wrapper)
+    words.insert(words.end(), {"--wrapper", name_of(options.wrapper)});
+  if (options.samples != Options().samples)
+    words.insert(words.end(), {"--samples", std::to_string(options.samples)});
+  if (options.stress) words.emplace_back("--stress");
+  if (options.static_shapes) words.emplace_back("--static");
+  if (options.seed != 0) words.insert(words.end(), {"--seed", std::to_string(options.seed)});
+  if (options.timeout != Options().timeout)
+    words.insert(words.end(), {"--timeout", fmt::format("{:g}", options.timeout)});
+  for (const auto& setting : options.config) words.insert(words.end(), {"--config", setting});
+  return words;
+}
 
 std::string rerun_command(const Options& options, const std::string& device, const Test& test,
                           const Toolchain& toolchain) {
@@ -31,16 +48,8 @@ std::string rerun_command(const Options& options, const std::string& device, con
   if (!test.load_failure)
     words.insert(words.end(), {"-k", keyword_for(test.case_name, device), "--dtype", test.dtype});
   if (!options.toolchains.empty()) words.insert(words.end(), {"--toolchain", toolchain.preset});
-  if (options.wrapper != Options().wrapper)
-    words.insert(words.end(), {"--wrapper", name_of(options.wrapper)});
   for (const auto& table : options.expectations) words.insert(words.end(), {"--expectations", table});
-  if (options.samples != Options().samples)
-    words.insert(words.end(), {"--samples", std::to_string(options.samples)});
-  if (options.stress) words.emplace_back("--stress");
-  if (options.static_shapes) words.emplace_back("--static");
-  if (options.seed != 0) words.insert(words.end(), {"--seed", std::to_string(options.seed)});
-  if (options.timeout != Options().timeout)
-    words.insert(words.end(), {"--timeout", fmt::format("{:g}", options.timeout)});
+  std::ranges::copy(result_options(options), std::back_inserter(words));
   return Environment::current().assignments() + shell_join(words);
 }
 
@@ -129,7 +138,8 @@ Plan draft_plan(const Options& options, const std::string& device) {
             .coverage = options.coverage,
             .stress = options.stress,
             .static_shapes = options.static_shapes,
-            .fail_fast = options.fail_fast};
+            .fail_fast = options.fail_fast,
+            .config = options.config};
   plan.rerun_command = std::bind_front(rerun_command, std::cref(options), plan.device);
   return plan;
 }
@@ -159,7 +169,9 @@ StoredRun run_selection(const Options& given, Watcher& watcher,
   const Selection selection(options);
   Plan plan = draft_plan(options, selection.device());
   const Expectations expectations = Expectations::load(plan.tables);
+  const Debugging debugging(options);
   std::optional<ForkServer> server(std::in_place);
+  if (options.show_output) server->show_output();
   if (options.dask.empty()) choose_device(options, *server, plan);
   Output output(fs::absolute(options.out),
                 options.coverage ? std::vector<fs::path>{Coverage::file_name} : std::vector<fs::path>());
@@ -169,6 +181,7 @@ StoredRun run_selection(const Options& given, Watcher& watcher,
   take_tests(std::move(picked), history, options, plan);
   const Versions versions = server->import_pytorch(plan.device, plan.builder.cache);
   if (options.resume) plan.resumed = resume_from(options.out, plan, versions.torch, expectations);
+  debugging.start(expectations, versions, plan, *server);
   history.save(output.files());
 
   RunInfo info{.assay = ASSAY_VERSION, .torch = versions.torch, .python = versions.python};

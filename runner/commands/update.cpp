@@ -71,6 +71,20 @@ Expectations load_or_begin(const std::vector<fs::path>& files) {
   return Expectations(std::move(tables));
 }
 
+/// An entry may hold under the default settings, whatever a test did under --config. So such a run only adds.
+void spare_entries_from_configured(std::vector<StoredRun>& runs, const Expectations& expectations) {
+  for (StoredRun& run : runs) {
+    if (run.info.config.empty()) continue;
+    std::erase_if(run.results,
+                  [&](const Result& result) { return !expectations.entries_judging(result).empty(); });
+    run.info.planned = run.results.size();
+    run.info.narrowing = Narrowing::unlisted;
+    print_warning(
+        fmt::format("the run in {} had --config {}, so cases that have entries keep them as they are",
+                    display_path(run.folder), fmt::join(run.info.config, " ")));
+  }
+}
+
 void call_out(const Update& update) {
   for (const Result* result : update.grave) {
     print_line(fmt::format("WARNING: now expecting {} of {}: {}",
@@ -102,17 +116,18 @@ void call_out(const Update& update) {
 }  // namespace
 
 int update_command(const Options& options) {
-  const std::vector<StoredRun> runs = open_runs(options);
+  std::vector<StoredRun> runs = open_runs(options);
   std::vector<fs::path> files = tables_to_update(options, runs);
   const std::vector<Descriptor> locks = options.dry_run ? std::vector<Descriptor>() : lock_for_update(files);
   copy_installed(files, options.dry_run);
   const Expectations expectations = load_or_begin(files);
+  spare_entries_from_configured(runs, expectations);
   const Update update = update_tables(expectations, runs, options.sharpen);
   const bool changed = apply_changes(update.changes, options.dry_run);
   call_out(update);
   for (const StoredRun& run : runs) {
     const std::string gap = why_incomplete(run);
-    if (gap.empty()) continue;
+    if (gap.empty() || !run.info.config.empty()) continue;
     print_warning(fmt::format("the run in {} {}; the tests that it lacks keep their entries",
                               display_path(run.folder), gap));
   }

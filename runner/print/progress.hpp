@@ -10,6 +10,8 @@ namespace assay {
 /// Shows a run as it goes: a bar with the time left on a terminal, and a line for each result in a log.
 class Progress : public Watcher {
  public:
+  /// Without a `bar`, it prints a line for each result on a terminal too.
+  explicit Progress(bool bar = true) : live_(bar && is_terminal(stdout)) {}
   ~Progress() override { erase_bar(); }
 
   void on_status(const std::string& text) override;
@@ -21,7 +23,7 @@ class Progress : public Watcher {
  private:
   void erase_bar() const;
 
-  bool live_ = is_terminal(stdout);
+  bool live_;
   Clock::time_point start_ = Clock::now();
   size_t planned_ = 0;
   size_t finished_ = 0;

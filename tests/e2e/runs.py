@@ -29,9 +29,19 @@ class Run:
         if table is not None:
             expectations = out.with_suffix(".txt")
             expectations.write_text(table)
-        self.out = out
         self.process = assay("run", *arguments, "--out", out, "--expectations", expectations, **options)
         assert self.process.returncode in (0, 1), self.process.stderr
+        self._load(out)
+
+    @classmethod
+    def stored(cls, out):
+        """One that was started in another way."""
+        run = cls.__new__(cls)
+        run._load(out)
+        return run
+
+    def _load(self, out):
+        self.out = out
         self.results = read_results(out)
         self.info = json.loads((out / "run.json").read_text())
 

@@ -4,6 +4,7 @@
 #include <pybind11/stl.h>
 
 #include <bit>
+#include <set>
 
 #include "harness/compare/differences.hpp"
 #include "harness/process/server/channel.hpp"
@@ -33,6 +34,21 @@ void call_kernel(uintptr_t entry, const std::string& arguments) {
   if (error != nullptr) throw std::runtime_error(error);
 }
 
+/// Python audits each call of id(), so a hook that was written in Python would slow the compiler down.
+void watch_audit_events(std::set<std::string, std::less<>> names, py::function on_event) {
+  using Listener = std::pair<std::set<std::string, std::less<>>, py::function>;
+  const auto hook = [](const char* event, PyObject* arguments, void* data) {
+    const auto& [wanted, listen] = *static_cast<const Listener*>(data);
+    if (!wanted.contains(std::string_view(event))) return 0;
+    const auto answer =
+        py::reinterpret_steal<py::object>(PyObject_CallFunction(listen.ptr(), "sO", event, arguments));
+    return answer ? 0 : -1;
+  };
+  // A hook cannot be removed, so its listener is never freed.
+  auto listener = std::make_unique<Listener>(std::move(names), std::move(on_event));
+  if (PySys_AddAuditHook(hook, listener.release()) != 0) throw py::error_already_set();
+}
+
 }  // namespace
 }  // namespace assay
 
@@ -43,6 +59,7 @@ PYBIND11_MODULE(assay_native, module) {
   module.def("receive", receive_line);
   module.def("load_kernel", load_kernel);
   module.def("call_kernel", call_kernel);
+  module.def("watch_audit_events", watch_audit_events);
   module.def("measure_excess", [](uintptr_t actual, uintptr_t expected, uintptr_t excess, size_t count,
                                   double rtol, double atol) {
     return measure_excess(doubles_at(actual, count), doubles_at(expected, count), {rtol, atol},

@@ -85,6 +85,16 @@ class Exercised:
 
 
 @dataclass(frozen=True)
+class Used:
+    functions: dict[str, list[int]] = field(default_factory=dict)
+    files: list[str] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)
+    probed: dict[str, bool] = field(default_factory=dict)
+    unseen: str = ""
+    complete: bool = False
+
+
+@dataclass(frozen=True)
 class Skipped:
     reason: str
 
@@ -117,6 +127,7 @@ Event = (
     | BuildStarted
     | BuildEnded
     | Exercised
+    | Used
     | Skipped
     | Raised
     | Reply
@@ -243,6 +254,7 @@ class BeginRun(Request[None]):
     programs: str = ""
     capture: CaptureCall | None = None
     static_shapes: bool = False
+    config: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -457,6 +469,35 @@ class UpstreamTable:
 @dataclass(frozen=True)
 class ReadUpstreamTable(Request[UpstreamTable]):
     path: str
+
+
+# The edit loop.
+
+
+@dataclass(frozen=True)
+class ListUsed(Request[Used]):
+    pass
+
+
+@dataclass(frozen=True)
+class FunctionEdit:
+    name: str
+    line: int
+    new_line: int
+    changed: bool
+
+
+@dataclass(frozen=True)
+class CompareSources(Request[list[FunctionEdit]]):
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Debug(Request[None]):
+    input: int
+    output: int
+    expected: list[str]
 
 
 EVENTS: tuple[type, ...] = get_args(Event)

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Callable
 from typing import Any
 
 import assay_native
@@ -10,9 +11,15 @@ from assay.protocol.messages import BuiltKernel, Event, NeedKernel, Paused
 
 
 class CommandChannel:
+    def __init__(self) -> None:
+        self.listeners: list[Callable[[Event], None]] = []
+        """Each hears of an event once it is sent."""
+
     def send(self, event: Event) -> None:
         text = json.dumps(codec.encode_message(event) | {"clock": time.process_time()}, ensure_ascii=False)
         assay_native.send(text.encode(errors="replace").decode())
+        for listener in self.listeners:
+            listener(event)
 
     def pause(self) -> bool:
         """Returns true in a fork that is to run the check at hand."""

@@ -18,6 +18,7 @@ from assay.worker import startup
 from assay.worker.channel import CommandChannel
 
 if TYPE_CHECKING:
+    from assay.worker.debugger import Debugger
     from assay.worker.session import Session
 
 
@@ -46,6 +47,7 @@ class Dispatcher:
         self._channel = channel
         self._stopwatch = startup.Stopwatch()
         self._session: Session | None = None
+        self._debugger: Debugger | None = None
 
     def handle(self, line: str) -> None:
         envelope = json.loads(line)
@@ -75,10 +77,23 @@ class Dispatcher:
 
                 self._session = Session(self._channel, self._stopwatch)
                 return versions
+            case messages.Debug():
+                from assay.worker.debugger import Debugger
+
+                self._debugger = Debugger(request)
+                return self._channel.listeners.append(self._debugger.hear)
             case messages.FindDask(home, install):
                 return interpreter.install(home) if install else interpreter.find(home)
             case messages.ReadUpstreamTable(path):
                 return upstream_table.read(path)
         if self._session is None:
             raise codec.ProtocolError("it came before ImportPyTorch")
+        if self._debugger and (test := _test_of(request)):
+            self._debugger.begin_test(*test)
         return self._session.answer(request)
+
+
+def _test_of(request: messages.Request[Any]) -> tuple[str, str] | None:
+    """The case and the dtype, if the request has a test do some of its work."""
+    fields = vars(request)
+    return (fields["case_name"], fields["dtype"]) if {"case_name", "dtype"} <= fields.keys() else None

@@ -23,13 +23,13 @@ from assay.backends.batched import BatchedBackend
 from assay.backends.device_faults import DeviceFaults, find_fault
 from assay.check import reporting_early_ends
 from assay.model.errors import KernelUnavailable, UserError, format_traceback, summarise
-from assay.model.program import Options, Wrapper
+from assay.model.program import Call, Options, Program, Wrapper
 from assay.model.recorder import Recorder
 from assay.model.result import Graph, Stage
 from assay.protocol import messages
 from assay.protocol.codec import ProtocolError
 from assay.protocol.messages import BeginRun, BuiltKernel, Event, Fitness, NeedKernel
-from assay.pytorch import builder, compiler, hooks, inventory, speedups, targets, triton
+from assay.pytorch import builder, compiler, hooks, inventory, settings, speedups, targets, triton
 from assay.pytorch.patches import Patches
 from assay.sources import loading
 from assay.sources.base import Context, SuiteOptions, Test
@@ -204,6 +204,7 @@ class Session:
         self._suites.programs = Path(run.programs)
         if run.wrapper == Wrapper.CPP:
             builder.use_cpp_wrapper(patches)
+        patches.enter_context(settings.applied(settings.parse(run.config)))
         if run.coverage:
             inventory.watch(patches, lambda group, name: self._exercised[group].add(name))
         if run.triton_cache:
@@ -267,7 +268,13 @@ class Session:
             return options
         file = self._file
         cases = Path(file.request.file) if cases_of(file.loaded.module) else None
-        return replace(options, capture=functools.partial(self._store().capture, self._run.capture, cases))
+        store = functools.partial(self._store().capture, self._run.capture, cases)
+
+        def capture(program: Program, call: Call) -> None:
+            """The stored program is run without --config, so it takes the settings along."""
+            store(replace(program, config={**settings.parse(self._run.config), **program.config}), call)
+
+        return replace(options, capture=capture)
 
     def _prepare(self, case: str, dtype: str) -> Fitness:
         state = SharedState(self._file.loaded.module)
