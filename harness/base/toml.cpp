@@ -19,8 +19,8 @@ toml::table parse_toml(std::string_view text, const fs::path& file, const std::s
   static const RE2 long_key(R"(((?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){16}))",
                             RE2::Latin1);
   if (re2::StringPiece key; RE2::PartialMatch({text.data(), text.size()}, long_key, &key)) {
-    throw error_at(1 + std::count(text.data(), key.data(), '\n'), "a key has more than the limit of 16 parts",
-                   syntax);
+    const std::string_view before = text.substr(0, key.data() - text.data());
+    throw error_at(1 + std::ranges::count(before, '\n'), "a key has more than the limit of 16 parts", syntax);
   }
   try {
     return toml::parse(text);

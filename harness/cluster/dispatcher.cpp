@@ -18,10 +18,10 @@ namespace {
 constexpr size_t most_in_task = 100;
 constexpr double usual_seconds = 0.5;
 
-using Name = std::pair<std::string, std::string>;
+using CaseAndDtype = std::pair<std::string, std::string>;
 using Stretch = std::vector<const Test*>;
 
-Name name_of_test(const Result& result) { return {result.case_name, result.configuration.dtype}; }
+CaseAndDtype case_and_dtype(const Result& result) { return {result.case_name, result.configuration.dtype}; }
 
 dask::Task describe_task(const ClusterRun& run, const Stretch& tests) {
   dask::Task task;
@@ -68,12 +68,12 @@ class Dispatcher {
     info_.toolchains = resumed.info.toolchains;
     info_.isa = resumed.info.isa;
     if (plan_.coverage) coverage_ = resumed.coverage;
-    std::map<Name, size_t> counts;
-    for (const Result& result : resumed.results) ++counts[name_of_test(result)];
+    std::map<CaseAndDtype, size_t> counts;
+    for (const Result& result : resumed.results) ++counts[case_and_dtype(result)];
     for (const Result& result : resumed.results) {
-      if (counts[name_of_test(result)] < info_.toolchains.size()) continue;
+      if (counts[case_and_dtype(result)] < info_.toolchains.size()) continue;
       kept_.push_back(result);
-      done_.insert(name_of_test(result));
+      done_.insert(case_and_dtype(result));
     }
   }
 
@@ -154,7 +154,7 @@ class Dispatcher {
   void absorb(const Stretch& task, const std::string& folder, const std::string& worker) {
     StoredRun part = load_run(folder);
     refuse_other_environment(part.info, worker);
-    const std::map<Name, const Test*> tests = match_tests(task, part, worker);
+    const std::map<CaseAndDtype, const Test*> tests = match_tests(task, part, worker);
     if (info_.toolchains.empty())
       std::tie(info_.toolchains, info_.isa) = std::tie(part.info.toolchains, part.info.isa);
     begin();
@@ -162,7 +162,7 @@ class Dispatcher {
     for (Result& result : part.results) {
       const auto toolchain =
           std::ranges::find(part.info.toolchains, result.configuration.toolchain, &ToolchainInfo::name);
-      result.rerun = plan_.rerun_command(*tests.at(name_of_test(result)), {.preset = toolchain->preset});
+      result.rerun = plan_.rerun_command(*tests.at(case_and_dtype(result)), {.preset = toolchain->preset});
       output_.append(result);
       watcher_.on_result(result);
       if (plan_.fail_fast && !result.expected) info_.state = RunState::stopped;
@@ -189,15 +189,15 @@ class Dispatcher {
   }
 
   /// Throws an Error if the worker found other tests in the files than were found here.
-  static std::map<Name, const Test*> match_tests(const Stretch& task, const StoredRun& part,
-                                                 const std::string& worker) {
+  static std::map<CaseAndDtype, const Test*> match_tests(const Stretch& task, const StoredRun& part,
+                                                         const std::string& worker) {
     constexpr const char* hint =
         "Install what the cases import on every worker, and name the folder that holds any other file they "
         "need.";
-    std::map<Name, const Test*> tests;
+    std::map<CaseAndDtype, const Test*> tests;
     for (const Test* test : task) tests[{test->case_name, test->dtype}] = test;
     for (const Result& result : part.results) {
-      if (tests.contains(name_of_test(result))) continue;
+      if (tests.contains(case_and_dtype(result))) continue;
       throw Error(fmt::format("on the worker {}, {}", worker,
                               result.findings.empty() ? title_of(result) + " is an unknown test"
                                                       : result.findings[0].message),
@@ -216,7 +216,7 @@ class Dispatcher {
   Output& output_;
   Watcher& watcher_;
   std::vector<Result> kept_;
-  std::set<Name> done_;
+  std::set<CaseAndDtype> done_;
   std::vector<const Test*> waiting_;
   std::vector<Stretch> tasks_;
   std::optional<Coverage> coverage_;

@@ -19,8 +19,8 @@ struct Order {
   Words folders;        ///< all of their files are sent
   Words tables;
   Words options;
-  Variables settings;
-  Variables places;
+  VariableValues settings;
+  VariableValues places;
   std::string setting_names;
   ASSAY_MESSAGE(Order, address, jobs, path, scratch, cwd, out, program, folders, tables, options, settings,
                 places, setting_names)

@@ -51,8 +51,8 @@ std::string Environment::setting_names() {
   return fmt::format("(?!(?:{}|{})$)(?:{})", of_this_machine, left_out, of_libraries);
 }
 
-Variables Environment::all() const {
-  Variables variables = settings;
+VariableValues Environment::all() const {
+  VariableValues variables = settings;
   variables.insert(places.begin(), places.end());
   return variables;
 }

@@ -5,13 +5,13 @@
 
 namespace assay {
 
-using Variables = std::map<std::string, std::string>;
+using VariableValues = std::map<std::string, std::string>;
 
 /// The environment variables that bear on PyTorch, Inductor and the compilers. One whose name or value looks
 /// like a secret is left out, so these may be stored and sent. docs/cluster.md lists them.
 struct Environment {
-  Variables settings;  ///< they mean the same on any machine
-  Variables places;    ///< they name programs, folders or cores of this machine
+  VariableValues settings;  ///< they mean the same on any machine
+  VariableValues places;    ///< they name programs, folders or cores of this machine
 
   /// Picks them from NAME=VALUE texts that end with a null pointer, as `environ` does.
   static Environment from(const char* const* entries);
@@ -20,7 +20,7 @@ struct Environment {
   /// A regular expression for Python, which matches the names of settings as a whole.
   static std::string setting_names();
 
-  Variables all() const;
+  VariableValues all() const;
 
   /// What to put before a shell command to repeat a run: "NAME=VALUE " for the settings, and for the places
   /// that pick the compiler and the PyTorch. Search paths are left to the shell's profile.

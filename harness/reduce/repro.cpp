@@ -13,7 +13,7 @@ namespace assay {
 namespace {
 
 // On a new machine, Inductor's first compile probes the processor and precompiles its header.
-constexpr Duration time_to_start{240};
+constexpr Duration time_for_python_to_start{240};
 
 std::vector<std::string> remarks_on(const FailingProgram& failing, const RunInfo& info) {
   const Finding& finding = failing.finding();
@@ -76,7 +76,7 @@ Repro write_repro(const FailingProgram& failing, const fs::path& stem, bool othe
   const fs::path trial = session.folder() / "repro_script.py";
   write_script(trial);
   const Completed script =
-      run_program(session.plain_python(trial, compiler), session.plan().timeout + time_to_start);
+      run_program(session.plain_python(trial, compiler), session.plan().timeout + time_for_python_to_start);
   repro.script_shows_it = script_shows(script, failing);
   repro.script_output = script.output;
 

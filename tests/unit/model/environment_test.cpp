@@ -17,9 +17,9 @@ TEST(Environment, TellsSettingsFromPlacesAndQuotesThem) {
       {"TORCH_LOGS=+inductor, a=b", "ATEN_CPU_CAPABILITY=avx2", "CXX=/my tools/g++", "TORCH_HOME=/data",
        "LD_LIBRARY_PATH=/lib", "EDITOR=vi", "TORCH_NO_VALUE", "TORCH_A;B=1"});
   EXPECT_EQ(environment.settings,
-            (Variables{{"ATEN_CPU_CAPABILITY", "avx2"}, {"TORCH_LOGS", "+inductor, a=b"}}));
+            (VariableValues{{"ATEN_CPU_CAPABILITY", "avx2"}, {"TORCH_LOGS", "+inductor, a=b"}}));
   EXPECT_EQ(environment.places,
-            (Variables{{"CXX", "/my tools/g++"}, {"LD_LIBRARY_PATH", "/lib"}, {"TORCH_HOME", "/data"}}));
+            (VariableValues{{"CXX", "/my tools/g++"}, {"LD_LIBRARY_PATH", "/lib"}, {"TORCH_HOME", "/data"}}));
   EXPECT_EQ(environment.assignments(),
             "ATEN_CPU_CAPABILITY=avx2 CXX='/my tools/g++' TORCH_LOGS='+inductor, a=b' ");
 }
@@ -29,7 +29,7 @@ TEST(Environment, LeavesOutSecrets) {
                             "TRITON_DB_PASSWORD=a", "TORCHINDUCTOR_REDIS_URL=a",
                             "TORCH_MIRROR=https://me:a@mirror/"})
                 .all(),
-            Variables());
+            VariableValues());
 }
 
 }  // namespace
