@@ -8,12 +8,15 @@ import functools
 import json
 import runpy
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import torch
 
 from assay.compare.snapshot import take_snapshot
+from assay.model.program import Call
 from assay.pytorch import compiler, triton
 from assay.sources.cases import build_program
 from assay.sources.definition import Case, cases_of
@@ -33,14 +36,16 @@ def matches_eager(case: Case, dtype: torch.dtype, device: str) -> bool:
     program = build_program(case, dtype, device, seed=0)
     compiled = torch.compile(program.subject, dynamic=case.dynamic, fullgraph=True)
     matches = True
+
+    def results(call: Call, function: Callable[..., Any] | None) -> list[torch.Tensor]:
+        return [value for value in take_snapshot(program, call, function).values.values() if torch.is_tensor(value)]
+
     # The settings that assay changes, so that both sides compile the same kernels.
     settings = {"cpp.threads": 2} | ({} if device == "cpu" else triton.SETTINGS)
     with compiler.patched({**settings, **case.config}):
         for call in program.calls:
             try:
-                torch.testing.assert_close(
-                    take_snapshot(program, call, compiled), take_snapshot(program, call), equal_nan=True
-                )
+                torch.testing.assert_close(results(call, compiled), results(call, None), equal_nan=True)
             except Exception:
                 matches = False
     return matches

@@ -21,8 +21,18 @@ def call_kernel(entry: int, arguments: bytes) -> None:
 def watch_audit_events(names: set[str], on_event: Callable[[str, tuple[Any, ...]], None]) -> None:
     """As `sys.addaudithook`, for the events of these names only."""
 
-def measure_excess(actual: int, expected: int, excess: int, count: int, rtol: float, atol: float) -> int:
-    """See harness/compare/differences.hpp."""
+def measure_excess(
+    actual: int,
+    expected: int,
+    slack: int,
+    excess: int,
+    count: int,
+    rtol: float,
+    atol: float,
+    share: float,
+    floor: float,
+) -> int:
+    """See harness/compare/differences.hpp. `slack` may be 0."""
 
-def draw_differences(excess: int, count: int, columns: int) -> list[str]:
-    """See harness/compare/differences.hpp."""
+def draw_differences(differs: int, count: int, columns: int) -> list[str]:
+    """See harness/compare/differences.hpp. `differs` is the address of booleans."""

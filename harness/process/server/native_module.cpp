@@ -60,12 +60,12 @@ PYBIND11_MODULE(assay_native, module) {
   module.def("load_kernel", load_kernel);
   module.def("call_kernel", call_kernel);
   module.def("watch_audit_events", watch_audit_events);
-  module.def("measure_excess", [](uintptr_t actual, uintptr_t expected, uintptr_t excess, size_t count,
-                                  double rtol, double atol) {
-    return measure_excess(doubles_at(actual, count), doubles_at(expected, count), {rtol, atol},
-                          doubles_at(excess, count));
+  module.def("measure_excess", [](uintptr_t actual, uintptr_t expected, uintptr_t slack, uintptr_t excess,
+                                  size_t count, double rtol, double atol, double share, double floor) {
+    return measure_excess(doubles_at(actual, count), doubles_at(expected, count), {rtol, atol, share, floor},
+                          doubles_at(excess, count), doubles_at(slack, slack == 0 ? 0 : count));
   });
-  module.def("draw_differences", [](uintptr_t excess, size_t count, int64_t columns) {
-    return draw_differences(doubles_at(excess, count), columns);
+  module.def("draw_differences", [](uintptr_t differs, size_t count, int64_t columns) {
+    return draw_differences({std::bit_cast<const uint8_t*>(differs), count}, columns);
   });
 }

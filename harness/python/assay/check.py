@@ -8,22 +8,22 @@ It needs PyTorch, but no assay process. It prints nothing, and leaves PyTorch's 
 import contextlib
 import dataclasses
 import difflib
+import functools
 from collections.abc import Iterator
-
-import torch
 
 from assay.backends.device_faults import ContextLost, DeviceFault
 from assay.backends.inductor import Compiled, InductorBackend
 from assay.compare.comparison import compare
-from assay.compare.reference_runs import ReferenceRuns
-from assay.compare.snapshot import Snapshot, largest_defined, take_snapshot
+from assay.compare.differences import Verdict
+from assay.compare.draws import Draws, watch_draws
+from assay.compare.snapshot import NoGradient, Snapshot, largest_defined, take_snapshot
 from assay.inputs.resizing import constant_dimensions, derive_calls
-from assay.inputs.seeding import generator_states, seed_generators
+from assay.inputs.seeding import Generators, seed_generators
 from assay.inputs.stress import HarderCalls
-from assay.model.errors import CaseError, KernelUnavailable, NeedsCompile, summarise
+from assay.model.errors import CaseError, KernelUnavailable, NeedsCompile, OutOfMemory, summarise
 from assay.model.program import Call, Options, Program
 from assay.model.recorder import Recorder
-from assay.model.result import Aspect, Compared, Dynamic, Finding, Kind, Result, Stage
+from assay.model.result import Aspect, Compared, Dynamic, Finding, Kind, Note, Result, Stage
 from assay.pytorch import compiler, shapes, triton
 
 _MISMATCHES_PER_CALL = 3
@@ -152,8 +152,8 @@ class Check:
 
     def _stress(self) -> None:
         program = self._program
-        if program.raises or (self._draws_randomly and not compiler.setting("fallback_random")):
-            self._recorder.note(f"it was not stressed, as it {'raises' if program.raises else 'draws random numbers'}")
+        if program.raises:
+            self._recorder.note("it was not stressed, as it raises")
             return
 
         def run_eager(call: Call) -> tuple[int, Snapshot]:
@@ -195,9 +195,9 @@ class Check:
             raise CaseError(f"eager raised {summarise(error)}", call.size) from error
         if program.raises:
             raise CaseError("the case expects an error, but eager raised none", call.size)
-        after = generator_states(program.device)
+        after = Generators.now(program.device)
         seed_generators(program.seed, program.device)
-        self._draws_randomly |= not all(map(torch.equal, after, generator_states(program.device)))
+        self._draws_randomly |= bool(after.moved(Generators.now(program.device)))
         return seen
 
     def _run_compiled(self, call: Call) -> Snapshot:
@@ -211,7 +211,7 @@ class Check:
             ):
                 return self._backend.faults.take_step(
                     self._program,
-                    lambda: take_snapshot(self._program, call, self._compiled.call),
+                    lambda: self._snapshot_compiled(call, self._program.seed),
                     goes_on=lambda fault: self._expects(fault) and not is_last,
                 )
         except DeviceFault as fault:
@@ -226,6 +226,17 @@ class Check:
                 message = f"compiled again, as a guard failed: {failed[0].splitlines()[0].split('  #')[0]}"
                 self._recorder.add(Finding(Kind.RECOMPILES, message[:400], call.size, "\n".join(failed)))
 
+    def _snapshot_compiled(self, call: Call, seed: int) -> Snapshot:
+        seed_generators(seed, self._program.device)
+        with watch_draws(self._program.device) if self._draws_randomly else contextlib.nullcontext() as draws:
+            actual = take_snapshot(self._program, call, self._compiled.call, seeded=False)
+        actual.draws = draws or Draws(start := self._seeded(seed), start)
+        return actual
+
+    def _seeded(self, seed: int) -> Generators:
+        seed_generators(seed, self._program.device)
+        return Generators.now(self._program.device)
+
     def _expects(self, error: Exception) -> bool:
         """An assert is a kernel's only way to raise, so it stands for any error. No other fault does."""
         if isinstance(error, DeviceFault):
@@ -238,12 +249,37 @@ class Check:
             message = f"compiled code raised nothing, but eager raised {summarise(expected)}"
             self._recorder.fail(Kind.MISMATCH, message, call.size, aspect=Aspect.ERROR)
         else:
-            references = ReferenceRuns(self._program, call, self._draws_randomly, self._recorder)
-            findings = compare(self._program, actual, expected, references)
-            self._failures += bool(findings)
-            for finding in findings[:_MISMATCHES_PER_CALL]:
+            verdict = self._compare(call, actual, expected)
+            self._failures += bool(verdict.findings)
+            for finding in _first_of_each_aspect(verdict.findings):
                 self._recorder.add(dataclasses.replace(finding, size=call.size))
+            for step in (*verdict.unchecked, *map(Note, verdict.notes)):
+                self._recorder.add(step)
         self._recorder.add(Compared(call.size))
+
+    def _compare(self, call: Call, actual: Snapshot, expected: Snapshot) -> Verdict:
+        program = self._program
+        run_eager = functools.partial(take_snapshot, program, call, seeded=False)
+        if not self._draws_randomly:
+            return compare(program, actual, run_eager, expected=expected, invented=call.invented)
+
+        def run_compiled() -> Snapshot:
+            self._recorder.advance(Stage.RUN)
+            seen = take_snapshot(program, call, self._compiled.call, seeded=False)
+            self._recorder.advance(Stage.COMPARE)
+            return seen
+
+        is_last_given = call is next((each for each in reversed(program.calls) if not each.invented), program.calls[0])
+        verdict = compare(
+            program, actual, run_eager, invented=call.invented, run_compiled=run_compiled if is_last_given else None
+        )
+        if is_last_given and not verdict.findings:
+            # With another seed, so that numbers which were fixed at compile time show.
+            self._recorder.advance(Stage.RUN)
+            again = self._snapshot_compiled(call, program.seed + 1)
+            self._recorder.advance(Stage.COMPARE)
+            verdict.findings += compare(program, again, run_eager).findings
+        return verdict
 
     def _judge_error(self, call: Call, error: Exception, expected: Snapshot | BaseException) -> bool:
         """Returns whether the next size is worth a try."""
@@ -257,7 +293,9 @@ class Check:
         elif in_codegen:
             report_codegen_error(self._recorder, error, call.size)
             return False
-        elif isinstance(error, CaseError):
+        elif isinstance(error, OutOfMemory):
+            raise error
+        elif isinstance(error, NoGradient):
             message = "no compiled output requires a gradient, but one of eager's does"
             self._recorder.fail(Kind.MISMATCH, message, call.size, aspect=Aspect.REQUIRES_GRAD)
         else:
@@ -271,6 +309,11 @@ def report_codegen_error(recorder: Recorder, error: Exception, size: str = "") -
         recorder.fail(Kind.COMPILE_ERROR, refusal, size, error)
     else:
         recorder.fail(Kind.CODEGEN_ERROR, summarise(error), size, error)
+
+
+def _first_of_each_aspect(findings: list[Finding]) -> list[Finding]:
+    aspects = [finding.aspect for finding in findings]
+    return [each for at, each in enumerate(findings) if at < _MISMATCHES_PER_CALL or aspects.index(each.aspect) == at]
 
 
 def _check_settings(program: Program) -> None:

@@ -10,7 +10,7 @@ from assay.backends.device_faults import DeviceFaults
 from assay.model.errors import KernelUnavailable
 from assay.model.program import Program, Wrapper
 from assay.model.recorder import Recorder
-from assay.model.result import Finding, Graph, Kind, Stage
+from assay.model.result import Finding, Graph, Kind, Stage, Unchecked
 from assay.pytorch import ahead_of_time, builder, compiler, hooks, shapes
 from assay.pytorch.patches import Patches
 
@@ -54,8 +54,8 @@ class InductorBackend:
         if self.wrapper != Wrapper.AOTI:
             return program
         if program.backward:
-            self.recorder.note("AOTInductor is for inference, so no gradient was compared")
-        return dataclasses.replace(program, backward=False, grad_enabled=False)
+            self.recorder.add(Unchecked("the gradients", "AOTInductor is for inference"))
+        return dataclasses.replace(program, backward=False, grad_enabled=False, exported=True)
 
     def compile(self, subject: Callable[..., Any], options: Mapping[str, Any]) -> Compiled:
         """`options` are those of `torch.compile`."""

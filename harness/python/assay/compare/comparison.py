@@ -1,130 +1,162 @@
-"""Compares what compiled code did with what eager did."""
+"""Compares what compiled code did with what eager does when it is given the same random numbers."""
 
-from typing import Any
+from collections.abc import Callable
 
 import torch
 
-import assay_native
-from assay.compare.reference_runs import ReferenceRuns
+from assay.compare import distribution
+from assay.compare.differences import Differences, Verdict, mismatch
+from assay.compare.draws import Draws, Reading, Replay, Trace
 from assay.compare.snapshot import Snapshot
-from assay.compare.values import as_tensor, flat_doubles, measure_excess
+from assay.compare.values import as_tensor
+from assay.inputs.seeding import Generators, seed_generators
+from assay.model.errors import own_work
 from assay.model.program import Program
-from assay.model.result import Aspect, Difference, Finding, Kind, Mismatch
-from assay.pytorch import eager
+from assay.model.result import Aspect, Finding
+from assay.pytorch import compiler
+
+Run = Callable[[], Snapshot]
+"""Makes the call from the state before it, with the generators as they are, and puts that state back."""
+
+_UNMATCHED = "they are random, and eager could not be given the same draws"
 
 
-def _differs(name: str, aspect: Aspect, message: str, elements: Mismatch | None = None) -> Finding:
-    return Finding(Kind.MISMATCH, message, mismatch=elements, aspect=aspect, subject=name)
+def compare(
+    program: Program,
+    actual: Snapshot,
+    run_eager: Run,
+    *,
+    expected: Snapshot | None = None,
+    invented: bool = False,
+    run_compiled: Run | None = None,
+) -> Verdict:
+    """Leaves the generators as they were. What `run_eager` raises in its first run passes through.
+
+    Args:
+        expected: eager's snapshot, if it is known and eager drew no random number for it.
+        invented: assay chose the values, so nobody has kept them away from where rounding decides a result.
+        run_compiled: if given, random results are also tested by their distribution.
+    """
+    now = Generators.now(program.device)
+    draws = actual.draws or Draws(now, now)
+    comparison = _Comparison(program, actual, draws, run_eager, invented)
+    with Generators.kept(program.device):
+        verdict = comparison.against(expected, Reading.IN_STEP) if expected else None
+        # Another test may have changed a global since `expected` was made.
+        if verdict is None or any(finding.aspect is Aspect.STATE for finding in verdict.findings):
+            verdict = comparison.with_equal_draws()
+        if run_compiled and (draws.seeds or comparison.is_unmatched):
+            verdict.findings += comparison.distributions(run_compiled, verdict)
+    return verdict
 
 
-def compare(program: Program, actual: Snapshot, expected: Snapshot, references: ReferenceRuns) -> list[Finding]:
-    if actual.keys() != expected.keys():
-        extra, missing = (", ".join(sorted(a.keys() - b.keys())) for a, b in ((actual, expected), (expected, actual)))
-        message = f"the results differ in structure: {extra or 'nothing'} in place of {missing or 'nothing'}"
-        return [_differs("", Aspect.STRUCTURE, message)]
-    found = (_compare_value(program, name, actual[name], expected[name], references) for name in expected)
-    return [mismatch for mismatch in found if mismatch]
+class _Comparison:
+    def __init__(self, program: Program, actual: Snapshot, draws: Draws, run_eager: Run, invented: bool) -> None:
+        self._program = program
+        self._actual = actual
+        self._draws = draws
+        self._run_eager = run_eager
+        self._invented = invented
+        self._dead: frozenset[int] = frozenset()
+        self._expected: Snapshot | None = None
+        self.is_unmatched = False
 
+    def against(self, expected: Snapshot, reading: Reading, random: list[str] | None = None) -> Verdict:
+        self._expected = expected
+        differences = Differences(self._program, self._actual, expected)
+        differences.leave_out(random or [], _UNMATCHED)
+        with own_work("comparing"):
+            return differences.verdict(lambda: self._replay(reading)[0], self._invented)
 
-def _compare_value(
-    program: Program, name: str, actual: Any, expected: Any, references: ReferenceRuns
-) -> Finding | None:
-    if isinstance(expected, torch.Tensor) and isinstance(actual, torch.Tensor):
-        for aspect, what, ours, theirs in (
-            (Aspect.DTYPE, "dtype", actual.dtype if program.exact_dtype else expected.dtype, expected.dtype),
-            (Aspect.SHAPE, "shape", list(actual.shape), list(expected.shape)),
-            (Aspect.STRUCTURE, "device", actual.device, expected.device),
-        ):
-            if ours != theirs:
-                return _differs(name, aspect, f"{name} has {what} {ours}, but eager gives {theirs}")
-        return _compare_elements(program, name, actual.to(expected.dtype), expected, references)
-    if type(actual) is not type(expected):
-        return _differs(
-            name,
-            Aspect.STRUCTURE,
-            f"{name} is of type {type(actual).__name__}, but eager gives {type(expected).__name__}",
+    def with_equal_draws(self) -> Verdict:
+        """Agreement under any reading is no luck. A difference counts only under one that accounts for every draw."""
+        expected, replay = self._replay(Reading.IN_STEP)
+        first = self.against(expected, Reading.IN_STEP)
+        draws = self._draws
+        if not draws.seeds and not {"torch", "numpy"} & (replay.end.moved(draws.start) | draws.end.moved(draws.start)):
+            return self._with_repeats(first, replay)
+        if not _differs_in_values(first):
+            return self._with_repeats(first, replay)
+        trace = Trace()
+        random = self._find_random(trace)
+        trusted = None
+        for reading in Reading:
+            expected, replay = self._replay(reading, Trace())
+            verdict = first if reading is Reading.IN_STEP and not self._dead else self.against(expected, reading)
+            if not _differs_in_values(verdict):
+                return self._with_repeats(verdict, replay)
+            is_doubtful = draws.may_be_unseen or (replay.depends_on_layout and not compiler.setting("fallback_random"))
+            if (replay.kept_step and not is_doubtful) or (replay.drew_more and not draws.may_be_unseen):
+                trusted = trusted or verdict
+        if trusted:
+            return trusted
+        self.is_unmatched = True
+        verdict = self.against(expected, Reading.ROUNDED, random)
+        self._expected = None
+        return verdict
+
+    def distributions(self, run_compiled: Run, verdict: Verdict) -> list[Finding]:
+        def statistics(run: Run, seed: int) -> distribution.Statistics:
+            seed_generators(self._program.seed + seed, self._program.device)
+            return _statistics(run())
+
+        # Each side has seeds of its own, so that the samples are independent.
+        ours, theirs = (
+            [statistics(run, first + seed) for seed in range(distribution.RUNS)]
+            for run, first in ((run_compiled, 1000), (self._run_eager, 2000))
         )
-    if isinstance(expected, float | complex):
-        return _compare_elements(program, name, as_tensor(actual), as_tensor(expected), references)
-    if hasattr(expected, "__array__"):
-        return _compare_value(program, name, torch.as_tensor(actual), torch.as_tensor(expected), references)
-    if hasattr(expected, "__dict__") and not callable(expected):
-        # A dataclass or the like, whose own `==` is identity or fails on tensors.
-        fields = [dict(eager.named_leaves(vars(value))) for value in (actual, expected)]
-        named = [{f"{name}{path}": leaf for path, leaf in leaves.items()} for leaves in fields]
-        return next(iter(compare(program, named[0], named[1], references)), None)
-    return (
-        None
-        if actual == expected
-        else _differs(name, Aspect.VALUES, f"{name} is {actual!r}, but eager gives {expected!r}")
-    )
+        rounding = {}
+        if self._expected and not verdict.findings:
+            one, other = _statistics(self._actual), _statistics(self._expected)
+            rounding = {name: (one[name] - other[name]).abs() for name in one.keys() & other.keys()}
+        unchecked = () if self.is_unmatched else [item.what for item in verdict.unchecked]
+        return [
+            mismatch(
+                name, Aspect.DISTRIBUTION, f"{name} has another distribution: over {distribution.RUNS} calls, {how}"
+            )
+            for name, how in distribution.differences(ours, theirs, rounding)
+            if not any(what.endswith(name) for what in unchecked)
+        ]
+
+    def _replay(self, reading: Reading, trace: Trace | None = None) -> tuple[Snapshot, Replay]:
+        replay = Replay(self._draws, reading, self._dead)
+        with replay.running(trace):
+            return self._run_eager(), replay
+
+    def _find_random(self, trace: Trace) -> list[str]:
+        """Returns the results that a draw reaches, and notes the draws that reach none."""
+        seen, replay = self._replay(Reading.SEEDS_FIRST, trace)
+        reaching = {name: trace.reaching(value) for name, value in seen.values.items() if name not in seen.untouched}
+        self._dead = frozenset(range(trace.count)).difference(*reaching.values())
+        from_numpy = "numpy" in replay.end.moved(self._draws.start)
+        return [name for name, draws in reaching.items() if (draws or from_numpy) and _may_be_random(seen, name)]
+
+    def _with_repeats(self, verdict: Verdict, replay: Replay) -> Verdict:
+        """Adds a finding if the next compiled call would draw the same numbers again, and eager's would not."""
+        draws = self._draws
+        stuck = replay.end.moved(draws.start) - draws.end.moved(draws.start) - {"numpy"}
+        if "torch" in stuck and (verdict.findings or not self._find_random(Trace())):
+            stuck.remove("torch")
+        message = "unlike eager, the call leaves the generator of `{}` as it was, so the next one draws the same numbers"
+        verdict.findings += [mismatch("", Aspect.DISTRIBUTION, message.format(name)) for name in sorted(stuck)]
+        return verdict
 
 
-def _compare_elements(
-    program: Program, name: str, actual: torch.Tensor, expected: torch.Tensor, references: ReferenceRuns
-) -> Finding | None:
-    rtol, atol = _tolerances(program, name, expected.dtype)
-    excess = measure_excess(actual, expected, rtol, atol) if program.compare_values else None
-    if excess is None:
-        return None
-    if (draws := references.random_draws(name)) is not None:
-        return _compare_range(name, flat_doubles(actual), draws)
-    excess.masked_fill_(references.tolerated_elements(name, actual, expected, excess > 0, rtol, atol), 0)
-    if not (count := int(excess.count_nonzero())):
-        return None
-    ours, theirs = (values.to_dense().reshape(-1) for values in (actual, expected))
-    places = excess.topk(min(count, 5)).indices
-    worst = [
-        Difference(list(map(int, torch.unravel_index(at, expected.shape))), _to_text(theirs[at]), _to_text(ours[at]))
-        for at in places
-    ]
-    picture = assay_native.draw_differences(
-        excess.data_ptr(), excess.numel(), expected.shape[-1] if expected.dim() else 1
-    )
-    return _differs(
-        name,
-        Aspect.VALUES,
-        f"{name} differs in {count} of {excess.numel()} elements; "
-        f"at {worst[0].index} eager gives {worst[0].expected} and compiled {worst[0].actual}",
-        Mismatch(name, count, rtol, atol, list(expected.shape), worst, picture),
-    )
+def _differs_in_values(verdict: Verdict) -> bool:
+    """Whether other draws could mend it. A shape may depend on them too."""
+    return any(finding.aspect in (Aspect.VALUES, Aspect.STATE, Aspect.SHAPE) for finding in verdict.findings)
 
 
-def _compare_range(name: str, values: torch.Tensor, draws: torch.Tensor) -> Finding | None:
-    """Inductor has a generator of its own, so random values can only be held to eager's range."""
-    finite = draws[draws.isfinite()]
-    if not finite.numel():
-        return None
-    low, high = float(finite.min()), float(finite.max())
-    margin = (high - low) / 2
-    inside = (values >= low - margin) & (values <= high + margin)
-    if finite.numel() < draws.numel():
-        inside |= ~values.isfinite()
-    # A heavy tail puts a few values far out.
-    if (outside := int((~inside).sum())) > max(3, values.numel() // 100):
-        return _differs(
-            name,
-            Aspect.DISTRIBUTION,
-            f"{name} is random, and {outside} of its values lie far outside eager's [{low:g}, {high:g}]",
-        )
-    always_varied = bool(((draws != draws[:, :1]).sum(1) >= 20).all())
-    if always_varied and bool((values == values[0]).all()):
-        return _differs(name, Aspect.DISTRIBUTION, f"{name} is random, but all its values are {float(values[0]):g}")
-    return None
+def _may_be_random(seen: Snapshot, name: str) -> bool:
+    return isinstance(seen.values[name], torch.Tensor | float) or name not in seen.state
 
 
-def _tolerances(program: Program, name: str, dtype: torch.dtype) -> tuple[float, float]:
-    if not (dtype.is_floating_point or dtype.is_complex):
-        return 0.0, 0.0
-    rtol, atol = eager.default_tolerances(dtype)
-    stated = [(program.rtol, program.atol)]
-    if name.startswith("gradient"):
-        stated.append((program.gradient_rtol, program.gradient_atol))
-    for relative, absolute in stated:
-        rtol, atol = rtol if relative is None else relative, atol if absolute is None else absolute
-    return rtol, atol
-
-
-def _to_text(element: torch.Tensor) -> str:
-    value = element.item()
-    return f"{value:.9g}" if element.is_floating_point() and element.dtype != torch.float64 else str(value)
+def _statistics(seen: Snapshot) -> distribution.Statistics:
+    results = {
+        name: as_tensor(value)
+        for name, value in seen.values.items()
+        if name not in seen.untouched and _may_be_random(seen, name)
+    }
+    return {
+        name: distribution.statistics_of(each) for name, each in results.items() if each is not None and each.numel()
+    }

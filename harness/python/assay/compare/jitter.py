@@ -5,7 +5,8 @@ from typing import Any
 
 import torch
 
-from assay.compare.values import flat_doubles
+from assay.compare.values import Tolerance, differing, flat_doubles, is_inexact
+from assay.compare.wide_run import FREE_OF_ROUNDING
 from assay.inputs.copies import tensors_in
 from assay.pytorch import eager
 
@@ -14,14 +15,6 @@ def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# These hand on their operands' values, or whole numbers, whoever compiles them.
-_FREE_OF_ROUNDING = _names(
-    """abs cat ceil clone constant_pad_nd copysign diag_embed diagonal_backward diagonal_scatter embedding empty
-    empty_like empty_strided flip floor gather index index_select neg new_empty new_empty_strided new_ones new_zeros
-    nextafter ones ones_like reflection_pad1d reflection_pad2d repeat replication_pad1d replication_pad2d roll round
-    select_backward select_scatter slice_backward slice_scatter stack tril triu trunc zero zeros zeros_like
-    _unsafe_index _unsafe_view"""
-)
 # These are exact wherever the exact result fits the dtype. The sign of a zero that they give may vary.
 _CORRECTLY_ROUNDED = _names(
     """_to_copy add amax amin aminmax arange clamp clamp_max clamp_min copy cummax cummin cumsum fill fmax fmin full
@@ -46,8 +39,8 @@ class Jitter:
         self._generator = torch.Generator().manual_seed(seed)
 
     def __call__(self, operation: eager.Operation) -> Any:
-        rounds_places = operation.name == "round" and operation.kwargs.get("decimals")
-        if operation.is_view or (operation.name in _FREE_OF_ROUNDING and not rounds_places):
+        is_whole = operation.name == "round" and not operation.kwargs.get("decimals")
+        if operation.is_view or operation.name in FREE_OF_ROUNDING or is_whole:
             return operation.run()
         self.operations += 1
         if self._only not in (None, self.operations - 1):
@@ -97,14 +90,11 @@ def _scale_of(operation: eager.Operation) -> float:
 
 
 def within_spread(
-    actual: torch.Tensor, expected: torch.Tensor, runs: list[torch.Tensor], rtol: float, atol: float
+    actual: torch.Tensor, expected: torch.Tensor, run: torch.Tensor, tolerance: Tolerance
 ) -> torch.Tensor:
-    """Flat: which elements of `actual` are no further from eager's than jittered runs come."""
-    if not (expected.is_floating_point() or expected.is_complex()):
-        return torch.stack([(run != expected).flatten() for run in (expected, *runs)]).any(0).cpu()
-    ours, theirs = flat_doubles(actual), flat_doubles(expected)
-    others = torch.stack([theirs, *map(flat_doubles, runs)])
-    distances = (others - theirs).abs().nan_to_num(torch.inf, torch.inf)
-    distances.masked_fill_((others == theirs) | (others.isnan() & theirs.isnan()), 0)
-    spread = distances.amax(0)
-    return spread.isinf() | ((spread > 0) & ((ours - theirs).abs() <= 2 * spread + atol + rtol * theirs.abs()))
+    """Which elements of `actual` are no more than twice as far from eager's as a jittered run comes."""
+    moved = differing(run, expected, Tolerance())
+    if not is_inexact(expected):
+        return moved
+    distance = (run.to(eager.widen(run.dtype)) - expected).abs().nan_to_num(torch.inf, torch.inf)
+    return moved & (distance.isinf().cpu() | ~differing(actual, expected, tolerance, 2 * distance))

@@ -1,51 +1,134 @@
-"""Tensors of any dtype, layout and device as flat float64, and how far two of them are apart."""
+"""How far the elements of two tensors are apart, for any dtype, layout and device."""
 
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 
 import assay_native
+from assay.model.result import Difference, Mismatch
+from assay.pytorch import eager, tensors
+
+# An absolute tolerance never covers more of an element than this, so that no element may lose all its digits.
+_LARGEST_SHARE = 2.0**-6
+_SAMPLE = 1024
+_WORST = 5
 
 
-def as_tensor(value: Any) -> torch.Tensor:
-    """A Python float gets the tolerance of float32, since it most often comes from `item()`."""
-    return value if isinstance(value, torch.Tensor) else torch.tensor(value)
+@dataclass(frozen=True)
+class Tolerance:
+    """See harness/compare/differences.hpp."""
+
+    rtol: float = 0
+    atol: float = 0
+    share: float = math.inf
+    floor: float = 0
+
+    @staticmethod
+    def of(expected: torch.Tensor, rtol: float | None = None, atol: float | None = None) -> "Tolerance":
+        """That of `torch.testing`. Unless a test states one, its absolute part shrinks with the values."""
+        if not is_inexact(expected):
+            return Tolerance()
+        relative, absolute = eager.default_tolerances(expected.dtype)
+        if rtol is not None or atol is not None:
+            return Tolerance(relative if rtol is None else rtol, absolute if atol is None else atol)
+        sizes = sample_of(expected, _SAMPLE).abs()
+        sizes = sizes[(sizes > 0) & sizes.isfinite()]
+        typical = min(1.0, float(sizes.median())) if len(sizes) else 1.0
+        limits = torch.finfo(expected.dtype)
+        # Kernels may flush denormals, except in float16, where they are ordinary values.
+        floor = limits.tiny * (limits.eps if expected.dtype == torch.float16 else limits.bits > 8)
+        return Tolerance(relative, absolute * typical, _LARGEST_SHARE, floor)
+
+
+def is_inexact(tensor: torch.Tensor) -> bool:
+    return tensor.is_floating_point() or tensor.is_complex()
+
+
+def as_tensor(value: Any) -> torch.Tensor | None:
+    """A tensor or a Python number as a dense tensor. None for anything else."""
+    if isinstance(value, float | complex | int) and (not isinstance(value, int) or abs(value) < 2**63):
+        dtype = torch.float64 if isinstance(value, float) else torch.complex128 if isinstance(value, complex) else None
+        return torch.tensor(value, dtype=dtype, device="cpu")
+    if not isinstance(value, torch.Tensor) or value.is_meta:
+        return None
+    plain = tensors.unwrapped(value)
+    return plain.dequantize() if plain.is_quantized else plain.to_dense().resolve_conj().resolve_neg()
+
+
+def sample_of(tensor: torch.Tensor, most: int) -> torch.Tensor:
+    """Evenly spaced elements, as float64 on the CPU. Of a complex tensor, their magnitudes."""
+    if tensor.numel() > most:
+        places = torch.arange(most, device=tensor.device) * ((tensor.numel() - 1) // (most - 1))
+        tensor = tensor[torch.unravel_index(places, tensor.shape)]
+    return flat_doubles(tensor)
 
 
 def flat_doubles(tensor: torch.Tensor) -> torch.Tensor:
-    """A complex tensor gives its magnitudes."""
-    dense = _dense(tensor)
+    """On the CPU. A complex tensor gives its magnitudes."""
+    dense = tensor.to_dense().cpu()
     return (dense.abs() if dense.is_complex() else dense).double().contiguous().view(-1)
 
 
-def measure_excess(actual: torch.Tensor, expected: torch.Tensor, rtol: float, atol: float) -> torch.Tensor | None:
-    """None if the tensors agree. Otherwise flat: 0 where they agree, and more the further they are apart."""
-    if expected.is_meta:
-        return None
-    actual, expected = _dense(actual), _dense(expected)
-    if expected.is_complex():
-        close = torch.isclose(actual.to(torch.complex128), expected.to(torch.complex128), rtol, atol, equal_nan=True)
-        return _excess_where(~close, actual - expected)
-    if not expected.is_floating_point():
+def differing(
+    actual: torch.Tensor, expected: torch.Tensor, tolerance: Tolerance, slack: torch.Tensor | None = None
+) -> torch.Tensor:
+    """Which elements differ, as booleans on the CPU. `slack` is a further absolute tolerance for each element."""
+    differs = torch.empty(expected.shape, dtype=torch.bool, device="cpu")
+    for part, *operands in tensors.pieces(differs, actual, expected, *([] if slack is None else [slack])):
+        part.copy_((_excess(tolerance, *operands) > 0).view(part.shape))
+    return differs
+
+
+def describe(
+    name: str, actual: torch.Tensor, expected: torch.Tensor, differs: torch.Tensor, tolerance: Tolerance
+) -> Mismatch:
+    worst = []
+    for _, place in sorted(_candidates(actual, expected, differs, tolerance), key=lambda each: -each[0])[:_WORST]:
+        index = tuple(map(int, torch.unravel_index(torch.tensor(place), expected.shape)))
+        worst.append(Difference(list(index), _to_text(expected[index]), _to_text(actual[index])))
+    picture = assay_native.draw_differences(
+        differs.data_ptr(), differs.numel(), expected.shape[-1] if expected.dim() else 1
+    )
+    count = int(differs.count_nonzero())
+    return Mismatch(name, count, tolerance.rtol, tolerance.atol, list(expected.shape), worst, picture)
+
+
+def _candidates(
+    actual: torch.Tensor, expected: torch.Tensor, differs: torch.Tensor, tolerance: Tolerance
+) -> Iterator[tuple[float, int]]:
+    """The excess and the flat index of the worst elements of each piece."""
+    start = 0
+    for part, ours, theirs in tensors.pieces(differs, actual, expected):
+        if count := int(part.count_nonzero()):
+            top = _excess(tolerance, ours, theirs).masked_fill_(~part.reshape(-1), -1).topk(min(count, _WORST))
+            yield from zip(top.values.tolist(), (top.indices + start).tolist(), strict=True)
+        start += part.numel()
+
+
+def _excess(
+    tolerance: Tolerance, actual: torch.Tensor, expected: torch.Tensor, slack: torch.Tensor | None = None
+) -> torch.Tensor:
+    """Flat: 0 where the elements agree, and more the further they are apart."""
+    if not is_inexact(expected):
         # Compared as they are, since float64 cannot tell large integers apart.
-        return (
-            None
-            if torch.equal(actual, expected)
-            else _excess_where(actual != expected, actual.double() - expected.double())
-        )
+        unequal = (actual.to(expected.dtype) != expected).cpu().reshape(-1)
+        return torch.where(unequal, 1 + (flat_doubles(actual) - flat_doubles(expected)).abs(), 0)
     ours, theirs = flat_doubles(actual), flat_doubles(expected)
+    if expected.is_complex():
+        wide = [each.cpu().to(torch.complex128).reshape(-1) for each in (actual, expected)]
+        agree = torch.isclose(wide[0], wide[1], 0, 0, equal_nan=True)
+        theirs = wide[1].abs().nan_to_num(0, 0, 0)
+        ours = theirs + (wide[0] - wide[1]).abs().masked_fill(agree, 0)
+    extra = None if slack is None else flat_doubles(slack)
     excess = torch.empty_like(ours)
-    count = assay_native.measure_excess(ours.data_ptr(), theirs.data_ptr(), excess.data_ptr(), len(ours), rtol, atol)
-    return excess if count else None
+    addresses = ours.data_ptr(), theirs.data_ptr(), 0 if extra is None else extra.data_ptr(), excess.data_ptr()
+    assay_native.measure_excess(*addresses, len(ours), tolerance.rtol, tolerance.atol, tolerance.share, tolerance.floor)
+    return excess
 
 
-def _excess_where(differs: torch.Tensor, difference: torch.Tensor) -> torch.Tensor | None:
-    if not differs.any():
-        return None
-    return flat_doubles(torch.where(differs, 1 + difference.abs().nan_to_num(torch.inf), 0))
-
-
-def _dense(tensor: torch.Tensor) -> torch.Tensor:
-    if tensor.is_quantized:
-        return tensor.dequantize().cpu()
-    return tensor.to_dense().cpu()
+def _to_text(element: torch.Tensor) -> str:
+    value = element.item()
+    return f"{value:.9g}" if element.is_floating_point() and element.dtype != torch.float64 else str(value)

@@ -12,14 +12,12 @@ def tensors_in(tree: Any) -> list[torch.Tensor]:
     return [leaf for _, leaf in eager.named_leaves(tree) if isinstance(leaf, torch.Tensor)]
 
 
-def copy_inputs(tree: Any, device: str | None = None, wide: bool = False) -> Any:
+def copy_inputs(tree: Any, device: str | None = None) -> Any:
     """Copies each tensor with its strides, its offset and the memory that it shares with the others.
 
-    Args:
-        device: where the copies go; by default each stays where it is.
-        wide: whether floating-point tensors become float64.
+    They go to `device`; by default each stays where it is.
     """
-    return eager.map_tensors(_Copier(tensors_in(tree), device, wide).copy, tree)
+    return eager.map_tensors(_Copier(tensors_in(tree), device).copy, tree)
 
 
 def _is_plain(tensor: torch.Tensor) -> bool:
@@ -32,12 +30,11 @@ def _address(tensor: torch.Tensor) -> int:
 
 
 class _Copier:
-    def __init__(self, tensors: list[torch.Tensor], device: str | None, wide: bool) -> None:
+    def __init__(self, tensors: list[torch.Tensor], device: str | None) -> None:
         self._device = device
-        self._wide = wide
         distinct = {id(tensor): tensor for tensor in tensors if _is_plain(tensor)}
         self._users = Counter(_address(tensor) for tensor in distinct.values())
-        self._storages: dict[tuple[int, torch.dtype | None], torch.UntypedStorage] = {}
+        self._storages: dict[int, torch.UntypedStorage] = {}
         self._copies: dict[int, torch.Tensor] = {}
 
     def copy(self, tensor: torch.Tensor) -> torch.Tensor:
@@ -48,15 +45,14 @@ class _Copier:
     def _make_copy(self, tensor: torch.Tensor) -> torch.Tensor:
         if not _is_plain(tensor):
             moved = tensor.detach().to(self._device or tensor.device, copy=True)
-            return (eager.widen(moved) if self._wide else moved).requires_grad_(tensor.requires_grad)
+            return moved.requires_grad_(tensor.requires_grad)
         shared = self._users[_address(tensor)] > 1
         base = eager.base_of(tensor)
         if shared and base is not None and (base.dtype, base.requires_grad) == (tensor.dtype, tensor.requires_grad):
             # Autograd and the compiler know aliases by their common base.
             return self.copy(base).as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
-        dtype = eager.widen(tensor.dtype) if self._wide else tensor.dtype
-        storage = self._copy_storage(tensor, dtype)
-        copy = torch.empty(0, dtype=dtype, device=storage.device)
+        storage = self._copy_storage(tensor)
+        copy = torch.empty(0, dtype=tensor.dtype, device=storage.device)
         copy.set_(storage, tensor.storage_offset(), tensor.shape, tensor.stride())
         if isinstance(tensor, torch.nn.Parameter):
             return torch.nn.Parameter(copy, tensor.requires_grad)
@@ -66,11 +62,9 @@ class _Copier:
         # Autograd allows a write to a tensor that is no leaf, so the copy must not become one.
         return copy.clone() if not tensor.is_leaf and base is None and not shared else copy
 
-    def _copy_storage(self, tensor: torch.Tensor, dtype: torch.dtype) -> torch.UntypedStorage:
-        key = (_address(tensor), None if dtype == tensor.dtype else tensor.dtype)
-        if key not in self._storages or not key[0]:
-            whole = torch.empty(0, dtype=tensor.dtype if key[1] else torch.uint8, device=tensor.device)
-            whole.set_(tensor.untyped_storage())
-            copied = whole.to(self._device or tensor.device, dtype if key[1] else torch.uint8, copy=True)
-            self._storages[key] = copied.untyped_storage()
+    def _copy_storage(self, tensor: torch.Tensor) -> torch.UntypedStorage:
+        key = _address(tensor)
+        if key not in self._storages or not key:
+            whole = torch.empty(0, dtype=torch.uint8, device=tensor.device).set_(tensor.untyped_storage())
+            self._storages[key] = whole.to(self._device or tensor.device, copy=True).untyped_storage()
         return self._storages[key]

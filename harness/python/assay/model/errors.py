@@ -1,6 +1,10 @@
 """The errors that the harness tells apart, and how an exception is put into words."""
 
+import contextlib
+import errno
+import os
 import traceback
+from collections.abc import Iterator
 from pathlib import Path
 
 _PACKAGE = str(Path(__file__).parents[1])
@@ -22,12 +26,33 @@ class CaseError(Exception):
         self.size = size
 
 
+class OutOfMemory(CaseError):
+    """assay's own copies or comparisons did not fit, which says nothing about PyTorch."""
+
+
 class NeedsCompile(Exception):
     """A call fits none of the graphs that are there, and is not worth another."""
 
 
 class KernelUnavailable(BaseException):
     """A kernel cannot run, for a reason that is already reported. No `except Exception` may hide it."""
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """PyTorch's allocator for the CPU raises a plain RuntimeError, with the system's text for the error."""
+    is_typed = isinstance(error, MemoryError | OutOfMemory) or type(error).__name__ == "OutOfMemoryError"
+    return is_typed or (isinstance(error, RuntimeError) and os.strerror(errno.ENOMEM) in str(error))
+
+
+@contextlib.contextmanager
+def own_work(activity: str) -> Iterator[None]:
+    """Turns a lack of memory into `OutOfMemory`."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if is_out_of_memory(error):
+            raise OutOfMemory(f"assay itself ran out of memory while {activity}; use smaller inputs") from error
+        raise
 
 
 def summarise(error: BaseException) -> str:

@@ -44,6 +44,8 @@ class Program:
     exact_dtype: bool = True
     exact_stride: bool = False
     compare_values: bool = True
+    exported: bool = False
+    """It runs without Python, so only its outputs, arguments and buffers can be seen to change."""
     before_backward: Callable[[Any], Any] | None = None
     """Turns the outputs into what the gradients are taken of."""
     call_at: Callable[[int], Call] | None = None

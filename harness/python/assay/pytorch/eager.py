@@ -1,16 +1,25 @@
 """Eager PyTorch, and the variations of it that tell a fault from rounding and from undefined values."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import keystr, tree_flatten_with_path, tree_map, tree_map_only, tree_structure, tree_unflatten
+from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
+from torch.utils._pytree import (
+    keystr,
+    tree_flatten_with_path,
+    tree_leaves,
+    tree_map,
+    tree_map_only,
+    tree_structure,
+    tree_unflatten,
+)
 
 from assay.pytorch.patches import private
 
-_UNINITIALISED = {"empty", "empty_like", "empty_strided", "empty_permuted", "new_empty", "new_empty_strided"}
+UNINITIALISED = {"empty", "empty_like", "empty_strided", "empty_permuted", "new_empty", "new_empty_strided"}
 _WIDER = {
     **dict.fromkeys((torch.float16, torch.bfloat16, torch.float32), torch.float64),
     torch.complex64: torch.complex128,
@@ -47,48 +56,52 @@ def widen(value: Any) -> Any:
     return _WIDER.get(value, value) if isinstance(value, torch.dtype) else value
 
 
+def unobserved() -> contextlib.AbstractContextManager[Any]:
+    """assay's own operations, which none of these modes should see."""
+    return _disable_current_modes() if torch._C._len_torch_dispatch_stack() else contextlib.nullcontext()  # type: ignore[no-untyped-call]
+
+
 class _Mode(TorchDispatchMode):
+    supports_higher_order_operators = True
+
     def __torch_dispatch__(self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:
+        if not isinstance(func, torch._ops.OpOverload):
+            return self.call_higher_order(func, args, kwargs or {})
+        # A subclass goes first, and the mode then sees what it does with its parts.
+        if any(hasattr(kind, "__tensor_flatten__") for kind in types):
+            return NotImplemented
         return self.call(func, args, kwargs or {})
 
     def call(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         raise NotImplementedError
 
+    def call_higher_order(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        """The mode stays on inside the functions that such an operator takes, such as the branches of `cond`."""
 
-class InDoublePrecision(_Mode):
-    """Widens the casts and constants inside a subject too, and passes each new result through `disturb`."""
+        def observed(function: Any) -> Any:
+            def call(*args: Any, **kwargs: Any) -> Any:
+                with self:
+                    return function(*args, **kwargs)
 
-    def __init__(self, disturb: Callable[[torch.Tensor], torch.Tensor]) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
-        self._disturb = disturb
+            is_body = operator.name() in ("cond", "while_loop") and callable(function)
+            return call if is_body else function
 
-    def call(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-        if operator is torch.ops.aten.view.dtype and (args[1].is_floating_point or args[0].is_floating_point()):
-            raise TypeError("the bits of a float have no wider form")
-        if operator is torch.ops.aten.lift_fresh.default:
-            return widen(args[0])
-        if operator.is_view:
-            return operator(*args, **kwargs)
-        wide_args, wide_kwargs = tree_map(widen, (args, kwargs))
-        if not operator._schema.is_mutable:
-            return map_tensors(lambda result: self._disturb(widen(result)), operator(*wide_args, **wide_kwargs))
-        if args and isinstance(args[0], torch.Tensor) and args[0].dtype in _WIDER:
-            raise TypeError("a write to a tensor from outside cannot be widened")
-        return operator(*wide_args, **wide_kwargs)
+        return operator(*map(observed, args), **kwargs)
 
 
 class FillingEmpty(_Mode):
     """Gives uninitialised memory a known value."""
 
-    def __init__(self, value: int) -> None:
+    def __init__(self, value: float) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self._value = value
 
     def call(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         result = operator(*args, **kwargs)
-        if operator.overloadpacket.__name__ in _UNINITIALISED and result.layout == torch.strided:
+        if operator.overloadpacket.__name__ in UNINITIALISED and result.layout == torch.strided:
+            takes_any = (result.is_floating_point() or result.is_complex()) and result.element_size() > 1
             elements = result.untyped_storage().nbytes() // result.element_size()
-            result.as_strided((elements,), (1,), 0).fill_(self._value)
+            result.as_strided((elements,), (1,), 0).fill_(self._value if takes_any else 3 * bool(self._value))
         return result
 
 
@@ -110,6 +123,48 @@ class Operation:
     def is_view(self) -> bool:
         return bool(self.operator.is_view or torch.Tag.inplace_view in self.operator.tags)
 
+    @property
+    def namespace(self) -> str:
+        return str(self.operator.namespace)
+
+    @property
+    def is_builtin(self) -> bool:
+        return self.namespace in ("aten", "prims")
+
+    @property
+    def is_pointwise(self) -> bool:
+        return torch.Tag.pointwise in self.operator.tags or self.name.startswith("_foreach")
+
+    @property
+    def is_random(self) -> bool:
+        """Whether this very call draws: attention without dropout does not."""
+        if torch.Tag.nondeterministic_seeded not in self.operator.tags:
+            return False
+        given = self.arguments()
+        if "dropout" in self.name and given.get("p") in (0, 1):
+            return False
+        return (
+            given.get("dropout_p", given.get("dropout")) != 0 and given.get("train", given.get("training")) is not False
+        )
+
+    @property
+    def is_composite(self) -> bool:
+        """Whether it is made of other operations. A mode sees such a one only in inference mode."""
+        key = torch._C.DispatchKey.CompositeImplicitAutograd
+        return torch.is_inference_mode_enabled() and torch._C._dispatch_has_kernel_for_dispatch_key(
+            self.operator.name(), key
+        )
+
+    @property
+    def device(self) -> torch.device:
+        return torch.device(self.kwargs.get("device") or next((tensor.device for tensor in self.tensors()), "cpu"))
+
+    def decompose(self) -> Any:
+        return self.operator._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *self.args, **self.kwargs)
+
+    def tensors(self) -> list[torch.Tensor]:
+        return [leaf for leaf in tree_leaves((self.args, self.kwargs)) if isinstance(leaf, torch.Tensor)]
+
     def arguments(self) -> dict[str, Any]:
         """By the names of the schema, with its defaults."""
         schema = self.operator._schema.arguments
@@ -117,15 +172,21 @@ class Operation:
         return {argument.name: argument.default_value for argument in schema} | given | self.kwargs
 
     def written(self) -> list[torch.Tensor]:
-        if not self.operator._schema.is_mutable:
-            return []
-        names = [a.name for a in self.operator._schema.arguments if a.alias_info and a.alias_info.is_write]
-        return [value for name in names if isinstance(value := self.arguments()[name], torch.Tensor)]
+        # Its schema does not say that batch norm updates its statistics.
+        names = ["running_mean", "running_var"] if self.name in ("native_batch_norm", "cudnn_batch_norm") else []
+        if self.operator._schema.is_mutable:
+            names += [a.name for a in self.operator._schema.arguments if a.alias_info and a.alias_info.is_write]
+        given = [self.arguments()[name] for name in names]
+        return [leaf for leaf in tree_leaves(given) if isinstance(leaf, torch.Tensor)] if given else []
+
+    def converted(self, convert: Callable[[Any], Any]) -> "Operation":
+        """With `convert` applied to each argument."""
+        return Operation(self.operator, *tree_map(convert, (tuple(self.args), self.kwargs)))
 
     def run(self, convert: Callable[[Any], Any] | None = None) -> Any:
         """`convert` is applied to each argument first."""
-        args, kwargs = tree_map(convert, (self.args, self.kwargs)) if convert else (self.args, self.kwargs)
-        return self.operator(*args, **kwargs)
+        operation = self.converted(convert) if convert else self
+        return self.operator(*operation.args, **operation.kwargs)
 
 
 class Intercepting(_Mode):

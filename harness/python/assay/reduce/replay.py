@@ -54,7 +54,11 @@ class Replay:
         self._backend.before_call = self._backend.after_call = None
         last = program.calls[-1].size
         for finding in check(program, self._backend, Options(dry_run=False)).findings:
-            if finding.size == last and finding.mismatch and self._add_check(actual[finding.subject], finding.mismatch):
+            if (
+                finding.size == last
+                and finding.mismatch
+                and self._add_check(actual.values[finding.subject].clone(), finding.mismatch)
+            ):
                 return
 
     def _before_call(self, kernel: KernelEmitted, args: Sequence[Any]) -> None:

@@ -99,7 +99,7 @@ class Common:
             finally:
                 self._context.recorder.enter(Stage.EAGER)
             # It may also look at inputs that the model writes to.
-            take_snapshot(program, program.calls[0], arguments=(args, kwargs))
+            take_snapshot(program, program.calls[0], arguments=(args, kwargs), restore=False)
 
         halves = None
         # As in PyTorch, a GPU repeats a float32 test in float16.

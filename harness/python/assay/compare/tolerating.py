@@ -1,0 +1,230 @@
+"""Reference runs: further eager runs that show which differences are no fault. They are made only when values differ.
+
+docs/comparison.md gives the rules.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from assay.compare import jitter
+from assay.compare.snapshot import Snapshot
+from assay.compare.values import Tolerance, as_tensor, differing, is_inexact
+from assay.compare.wide_run import WideRun, wider
+from assay.model.errors import is_out_of_memory
+from assay.model.result import Unchecked
+from assay.pytorch import eager, tensors
+
+# How many standard deviations of the noisy runs an element may be off.
+_DEVIATIONS = 4
+_NOISY_RUNS = (1, 2, 4, 8, 16, 32)
+_FEW = 16
+_JITTERED_RUNS = 16
+_MOST_JITTERED_ALONE = 24
+_LARGEST_JITTERED = 1 << 20
+
+
+@dataclass
+class Suspect:
+    """A result with elements that differ from eager's."""
+
+    name: str
+    actual: torch.Tensor
+    expected: torch.Tensor
+    tolerance: Tolerance
+    is_stated: bool
+    """The test gave the tolerance, and means it."""
+    differs: torch.Tensor
+    """The elements that nothing has explained yet."""
+    is_all_unchecked: bool = False
+
+    @property
+    def count(self) -> int:
+        return int(self.differs.count_nonzero())
+
+    def tolerate(self, explained: torch.Tensor) -> bool:
+        """Returns whether that explained anything new."""
+        before = self.count
+        self.differs.masked_fill_(explained, False)
+        return self.count < before
+
+
+class ReferenceRuns:
+    def __init__(self, run_eager: Callable[[], Snapshot], suspects: list[Suspect]) -> None:
+        self._run_eager = run_eager
+        self._suspects = suspects
+        self.notes: list[str] = []
+        self.unchecked: list[Unchecked] = []
+
+    def tolerate(self, invented: bool) -> None:
+        """Clears the elements of each suspect that uninitialised memory or rounding explains."""
+        exact = WideRun()
+        roundings = [_Rounding(suspect, own, twin) for suspect, own, twin in self._wide_values(exact)]
+        if exact.operators & eager.UNINITIALISED or not roundings:
+            self._tolerate_uninitialised()
+        self._tolerate_rounding(roundings)
+        if invented:
+            self._tolerate_amplified()
+
+    def _open(self) -> list[Suspect]:
+        return [suspect for suspect in self._suspects if suspect.count]
+
+    def _run(self, mode: Any) -> dict[str, Any]:
+        """Not every subject can run under a mode. Then that run tolerates nothing."""
+        try:
+            with mode:
+                return self._run_eager().values
+        except Exception as error:
+            if is_out_of_memory(error):
+                raise
+            self.notes.append(f"a reference run raised {type(error).__name__}, and so explained no difference")
+            return {}
+
+    def _values(self, mode: Any) -> Iterator[tuple[Suspect, torch.Tensor]]:
+        seen = self._run(mode)
+        for suspect in self._open():
+            if (values := as_tensor(seen.get(suspect.name))) is not None and values.shape == suspect.expected.shape:
+                yield suspect, values
+
+    def _wide_values(self, run: WideRun) -> Iterator[tuple[Suspect, torch.Tensor, torch.Tensor]]:
+        """Each suspect's values in that run, and their twins."""
+        for suspect, values in self._values(eager.Intercepting(run)):
+            yield suspect, suspect.expected if run.reached_python else values, run.twin(values)
+
+    def _tolerate_uninitialised(self) -> None:
+        """An element is uninitialised if it follows what `empty` is filled with, and nothing else that changes."""
+
+        def filled(value: float) -> dict[str, torch.Tensor]:
+            return {suspect.name: values for suspect, values in self._values(eager.FillingEmpty(value))}
+
+        def changed(one: dict[str, torch.Tensor], other: dict[str, torch.Tensor], name: str) -> torch.Tensor:
+            return differing(one[name], other[name], Tolerance())
+
+        zeros = filled(0)
+        for value in (math.nan, 3e4):
+            other = filled(value)
+            follows = {name: changed(zeros, other, name) for name in zeros.keys() & other.keys()}
+            if not any((follows[each.name] & each.differs).any() for each in self._open() if each.name in follows):
+                continue
+            for first, again in ((other, value), (zeros, 0)):
+                second = filled(again)
+                follows = {
+                    name: follows[name] & ~changed(first, second, name) for name in follows.keys() & second.keys()
+                }
+            for suspect in self._open():
+                if suspect.name in follows and suspect.tolerate(follows[suspect.name]):
+                    self._leave_out(suspect, follows[suspect.name], "memory from `empty` reaches them")
+
+    def _tolerate_rounding(self, roundings: list["_Rounding"]) -> None:
+        """Makes noisy runs for as long as they may explain more."""
+        by_name = {rounding.suspect.name: rounding for rounding in roundings}
+        done, left = 0, math.inf
+        for runs in (0, *_NOISY_RUNS):
+            for seed in range(done, runs):
+                for suspect, own, twin in self._wide_values(WideRun(seed)):
+                    if suspect.name in by_name and not suspect.is_stated:
+                        by_name[suspect.name].add(own, twin)
+                own = twin = torch.empty(0)  # They are large, and the next run needs the room.
+            for rounding in roundings:
+                self._apply(rounding)
+            done, before = runs, left
+            left = sum(rounding.suspect.count for rounding in roundings if not rounding.suspect.is_stated)
+            if not left or (runs >= 4 and left > _FEW and left > 0.9 * before):
+                return
+
+    def _apply(self, rounding: "_Rounding") -> None:
+        suspect = rounding.suspect
+        if suspect.count and suspect.tolerate(rounding.explained()):
+            self.notes.append(f"{suspect.name} differs from eager by rounding alone, as a run in a wider type shows")
+        if suspect.count and (undecided := rounding.undecided()) is not None and suspect.tolerate(undecided):
+            self._leave_out(suspect, undecided, "rounding decides them")
+
+    def _tolerate_amplified(self) -> None:
+        if not any(suspect.expected.numel() <= _LARGEST_JITTERED for suspect in self._open()):
+            return
+        together = [jitter.Jitter(seed) for seed in range(_JITTERED_RUNS)]
+
+        def movers() -> Iterator[jitter.Jitter]:
+            yield from together
+            # One operation's noise can drown another's: equal values that are moved apart have a variance.
+            for only in range(together[0].operations)[-_MOST_JITTERED_ALONE:]:
+                yield from (jitter.Jitter(seed, only) for seed in (0, 1))
+
+        for mover in movers():
+            for suspect, values in self._values(eager.Intercepting(mover)):
+                within = jitter.within_spread(suspect.actual, suspect.expected, values, suspect.tolerance)
+                if suspect.tolerate(within):
+                    self.unchecked.append(Unchecked(f"elements of {suspect.name}", "rounding decides them"))
+            if not self._open():
+                return
+
+    def _leave_out(self, suspect: Suspect, elements: torch.Tensor, why: str) -> None:
+        suspect.is_all_unchecked = bool(elements.all())
+        self.unchecked.append(Unchecked(f"{'the ' * suspect.is_all_unchecked}elements of {suspect.name}", why))
+
+
+class _Rounding:
+    """What the wide runs have shown of one result."""
+
+    def __init__(self, suspect: Suspect, own: torch.Tensor, twin: torch.Tensor) -> None:
+        self.suspect = suspect
+        expected = suspect.expected
+        self._exact = torch.empty_like(expected, dtype=torch.float32 if _is_short(expected) else None)
+        for exact, *parts in tensors.pieces(self._exact, expected, own, twin):
+            exact.copy_(_without_drift(*parts))
+        self._runs = 0
+        self._spread = torch.zeros_like(
+            self._exact, dtype=self._exact.dtype.to_real() if is_inexact(expected) else torch.bool
+        )
+        """The root of the summed squares of the noisy runs' errors. For integers, whether there was any."""
+
+    def add(self, own: torch.Tensor, twin: torch.Tensor) -> None:
+        self._runs += 1
+        for spread, exact, *parts in tensors.pieces(self._spread, self._exact, self.suspect.expected, own, twin):
+            noisy = _without_drift(*parts)
+            if not is_inexact(exact):
+                spread |= noisy != exact
+                continue
+            # Whether a result overflows is decided in its own type.
+            ours, theirs = noisy.to(parts[0].dtype).to(exact.dtype), exact.to(parts[0].dtype).to(exact.dtype)
+            same = (ours == theirs) | (ours.isnan() & theirs.isnan())
+            error = (noisy - exact).abs().where(ours.isfinite() & theirs.isfinite(), torch.where(same, 0, math.inf))
+            spread.copy_(spread.hypot(error.to(spread.dtype)))
+
+    def explained(self) -> torch.Tensor:
+        suspect = self.suspect
+        explained = torch.empty_like(suspect.differs)
+        for part, actual, expected, exact, spread in tensors.pieces(
+            explained, suspect.actual, suspect.expected, self._exact, self._spread
+        ):
+            part.copy_(~differing(actual, exact.to(expected.dtype), suspect.tolerance))
+            if is_inexact(exact):
+                noise = spread.nan_to_num(0, 0, 0) * (_DEVIATIONS / math.sqrt(max(self._runs, 1)))
+                # Eager's own error is an argument only if it is no overflow.
+                slack = (expected.to(exact.dtype) - exact).abs().nan_to_num(0, 0, 0) + noise
+                part |= ~differing(actual, exact, suspect.tolerance, slack)
+        return explained
+
+    def undecided(self) -> torch.Tensor | None:
+        """The integers that rounding changes, and the floats that it makes finite or not."""
+        if not self._runs:
+            return None
+        return (self._spread.isinf() if is_inexact(self._exact) else self._spread).cpu()
+
+
+def _is_short(tensor: torch.Tensor) -> bool:
+    return tensor.is_floating_point() and tensor.element_size() < 4
+
+
+def _without_drift(expected: torch.Tensor, own: torch.Tensor, twin: torch.Tensor) -> torch.Tensor:
+    """Only the twin's distance from its own run counts, since a hidden state may have moved that run."""
+    if not is_inexact(expected):
+        return torch.where(own == expected, twin, expected)
+    dtype = torch.float32 if _is_short(expected) else wider(expected.dtype)
+    expected, own, twin = expected.to(dtype), own.to(dtype), twin.to(dtype)
+    shift = twin - own
+    is_steady = (own == expected) | (own.isnan() & expected.isnan())
+    return torch.where(is_steady, twin, torch.where(shift.isfinite(), expected + shift, expected))

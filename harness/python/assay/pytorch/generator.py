@@ -1,0 +1,161 @@
+"""Inductor's random number generator: watches its seeds, and computes its numbers in eager.
+
+A compiled graph takes one seed for each of its draws from PyTorch's generator. Element i of a draw is then a
+function of that seed and i alone, by Philox-4x32-10 (Salmon and others, "Parallel random numbers: as easy as 1, 2, 3").
+"""
+
+import contextlib
+import math
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import torch
+
+from assay.pytorch import tensors
+from assay.pytorch.eager import Operation
+from assay.pytorch.patches import private
+
+SeedListener = Callable[[torch.Tensor, Callable[[], Any]], None]
+"""Gets the tensor that is to take a graph's seeds, and what fills it."""
+
+_WORD = 0xFFFFFFFF
+_MULTIPLIERS = 0xD2511F53, 0xCD9E8D57
+_KEY_STEPS = 0x9E3779B9, 0xBB67AE85
+_TO_FRACTION = 4.6566127342e-10
+_aten = torch.ops.aten
+
+
+class _SeedWatch:
+    """Every wrapper gets its seeds from `random_`. The dispatcher takes one kernel for it, which all threads share."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._listeners: dict[int, SeedListener] = {}
+        self._library: Any = None
+
+    @contextlib.contextmanager
+    def __call__(self, listener: SeedListener) -> Iterator[None]:
+        thread = threading.get_ident()
+        with self._lock:
+            if not self._listeners:
+                self._library = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
+                self._library.impl("random_.from", self._fill, "BackendSelect", with_keyset=True)
+            outer, self._listeners[thread] = self._listeners.get(thread), listener
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._listeners.pop(thread)
+                if outer:
+                    self._listeners[thread] = outer
+                elif not self._listeners:
+                    self._library._destroy()
+
+    def _fill(self, keys: Any, tensor: torch.Tensor, low: int, *args: Any, **kwargs: Any) -> torch.Tensor:
+        def fill() -> Any:
+            rest = keys.remove(torch._C.DispatchKey.BackendSelect)
+            return getattr(_aten.random_, "from").redispatch(rest, tensor, low, *args, **kwargs)
+
+        # A GPU's backward pass runs on a thread of its own.
+        listeners = dict(self._listeners)
+        listener = listeners.get(
+            threading.get_ident(), next(iter(listeners.values()), None) if tensor.is_cuda else None
+        )
+        is_capturing = tensor.is_cuda and torch.cuda.is_current_stream_capturing()
+        if listener and (low, *args) == (-(2**63), 2**63 - 1) and not tensor.is_meta and not is_capturing:
+            listener(tensor, fill)
+        else:
+            fill()
+        return tensor
+
+
+watch_seeds = _SeedWatch()
+
+
+def may_draw_unseen(device: str) -> bool:
+    """Whether compiled code may have drawn in a way that `watch_seeds` and `draw` do not follow."""
+    if device == "cpu":
+        return False
+    graphs = sys.modules.get("torch._inductor.cudagraph_trees")
+    if graphs and graphs.get_manager(torch.cuda.current_device(), create_if_none_exists=False):
+        return True
+    # With it, the numbers depend on the shape of the kernel that draws them.
+    return hasattr(sys.modules.get("torch._inductor.runtime.triton_helpers"), "rand4x")
+
+
+def is_draw(operation: Operation) -> bool:
+    """Whether it takes numbers from the default generator."""
+    if not operation.is_random and operation.operator.name() not in ("prims::normal", "prims::uniform"):
+        return False
+    return operation.arguments().get("generator") is None
+
+
+def takes_a_seed(operation: Operation) -> bool:
+    return operation.name in ("rand", "randn") or operation.operator is _aten.randint.low
+
+
+def decomposition_of(operation: Operation) -> Callable[..., Any] | None:
+    """How Inductor turns a draw into those that take a seed."""
+    found: Callable[..., Any] | None = private("torch._inductor.decomposition:fast_random_decomps")().get(
+        operation.operator
+    )
+    return found
+
+
+@contextlib.contextmanager
+def dropout_as_one_operation(is_wanted: Callable[[], bool]) -> Iterator[None]:
+    """On a CPU, eager takes dropout apart before any mode sees it, and the compiler does not."""
+
+    def dropout(tensor: torch.Tensor, p: float, train: bool) -> Any:
+        if train and p != 0 and is_wanted():
+            return _aten.native_dropout(tensor, p, train)[0]
+        return _aten.dropout.default._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, tensor, p, train)
+
+    with private("torch.library:_scoped_library")("aten", "IMPL") as library:
+        library.impl("dropout", dropout, "AutogradCPU")
+        yield
+
+
+def draw(kind: str, seed: int, shape: Sequence[int], device: torch.device, low: int = 0, high: int = 0) -> torch.Tensor:
+    """What Inductor's `rand`, `randn` or `randint` gives: float32 or int64."""
+    result = torch.empty(shape, dtype=torch.int64 if kind == "randint" else torch.float32, device=device)
+    is_cpp, start = device.type == "cpu", 0
+    for (part,) in tensors.pieces(result.view(-1)) if is_cpp else ((each,) for each in result.view(-1).split(1 << 24)):
+        # A C++ kernel takes only the lower half of the seed.
+        first, second = _philox(seed & _WORD if is_cpp else seed, torch.arange(start, start + len(part), device=device))
+        start += len(part)
+        if kind == "randint":
+            part.copy_(_remainder(first | (second << 32), high - low) + low)
+        elif kind == "rand":
+            part.copy_(_fraction(first, is_cpp))
+        else:
+            radius, turn = _fraction(first, is_cpp), _fraction(second, is_cpp)
+            radius, turn = (1 - radius, (1 - turn).double()) if is_cpp else (radius.clamp(min=1e-7), turn)
+            part.copy_((-2 * radius.log().to(turn.dtype)).sqrt() * (2 * math.pi * turn).cos())
+    return result
+
+
+def _philox(seed: int, counter: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """The first two of its four words."""
+    words = [counter, *[torch.zeros_like(counter)] * 3]
+    for turn in range(10):
+        keys = [((seed >> 32 * half) + turn * _KEY_STEPS[half]) & _WORD for half in (0, 1)]
+        even, odd = words[0] * _MULTIPLIERS[0], words[2] * _MULTIPLIERS[1]
+        words = [((odd >> 32) ^ words[1] ^ keys[0]) & _WORD, odd, ((even >> 32) ^ words[3] ^ keys[1]) & _WORD, even]
+    return words[0], words[1] & _WORD
+
+
+def _fraction(word: torch.Tensor, is_cpp: bool) -> torch.Tensor:
+    """A C++ kernel drops the top bit, and Triton flips the others by it."""
+    kept = word if is_cpp else torch.where(word >> 31 == 1, ~word, word)
+    return (kept & 0x7FFFFFFF).float() * _TO_FRACTION
+
+
+def _remainder(bits: torch.Tensor, divisor: int) -> torch.Tensor:
+    """Of the bits read as unsigned."""
+    if divisor >= 2**63:
+        return torch.where((bits < 0) & (bits >= divisor - 2**64), bits - (divisor - 2**64), bits)
+    shifted = bits % divisor - (divisor - 2**64 % divisor) * (bits < 0)
+    return shifted % divisor
