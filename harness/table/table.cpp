@@ -252,13 +252,15 @@ void parse_line(const std::string& line, int number, Table& table) {
 std::string describe(const Problem& problem) {
   constexpr size_t max_shown = 240;
   const std::string_view text = problem.text;
-  const auto is_letter = [](char byte) { return (byte & 0xc0) != 0x80; };
-  std::string margin;
-  for (const char byte : printable(text.substr(0, problem.span.from))) {
-    if (is_letter(byte)) margin += byte == '\t' ? '\t' : ' ';
-  }
-  const auto width =
-      std::ranges::count_if(text.substr(problem.span.from, problem.span.to - problem.span.from), is_letter);
+  const auto blanks_under = [](std::string_view part) {
+    static const RE2 letter("[^\t]");
+    std::string blanks = printable(part);
+    RE2::GlobalReplace(&blanks, letter, " ");
+    return blanks;
+  };
+  const std::string margin = blanks_under(text.substr(0, problem.span.from));
+  const size_t width =
+      blanks_under(text.substr(problem.span.from, problem.span.to - problem.span.from)).size();
   return fmt::format("{}:{}:{}: {}\n  {}\n  {}^{}", problem.file, problem.line, margin.size() + 1,
                      problem.message, text.substr(0, std::max(max_shown, problem.span.to)), margin,
                      std::string(width > 1 ? width - 1 : 0, '~'));
