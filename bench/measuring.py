@@ -1,5 +1,6 @@
 """What a command costs: CPU time, wall time and peak memory, with all the processes that it starts."""
 
+import json
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import time
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 _SECONDS_BETWEEN_SAMPLES = 2
 
@@ -52,23 +54,38 @@ def measure(*commands: Sequence[str], env: Mapping[str, str] | None = None, stat
     return Cost(cpu, time.monotonic() - start, peak, output)
 
 
-def measure_assay(*arguments: str | Path) -> Cost:
-    return measure([os.environ["ASSAY_BINARY"], *map(str, arguments)], statuses=(0, 1))
+def measure_assay(*arguments: str | Path, env: Mapping[str, str] | None = None) -> Cost:
+    return measure([os.environ["ASSAY_BINARY"], *map(str, arguments)], env=env, statuses=(0, 1))
+
+
+def results_in(out: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in (out / "results.jsonl").read_text().splitlines()]
+
+
+def cpu_of_family(root: int) -> float:
+    """The CPU time so far of a running process and its descendants, with those that have ended."""
+    ticks = sum(int(count) for fields in _family_of({root}).values() for count in fields[11:15])
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def _family_of(roots: set[int]) -> dict[int, list[str]]:
+    """Processes and their descendants, each with the fields of /proc/PID/stat that follow its name."""
+    stats = {}
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            stats[int(process.name)] = (process / "stat").read_text().rpartition(")")[2].split()
+        except OSError:
+            continue
+    family = roots & stats.keys()
+    while children := {pid for pid, fields in stats.items() if fields and int(fields[1]) in family} - family:
+        family |= children
+    return {pid: stats[pid] for pid in family}
 
 
 def _memory_of(roots: set[int]) -> int:
     """The proportional set size of processes and their descendants, which counts a shared page once."""
-    parents = {}
-    for process in Path("/proc").glob("[0-9]*"):
-        try:
-            parents[int(process.name)] = int((process / "stat").read_text().rpartition(")")[2].split()[1])
-        except (OSError, IndexError):
-            continue
-    family = set(roots)
-    while children := {pid for pid, parent in parents.items() if parent in family} - family:
-        family |= children
     total = 0
-    for pid in family:
+    for pid in _family_of(roots):
         try:
             total += int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0]) * 1024
         except (OSError, IndexError):

@@ -12,8 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from edit_loop import print_loop
 from growth import print_growth
-from measuring import COLUMNS, Cost, measure, measure_assay
+from measuring import COLUMNS, Cost, measure, measure_assay, results_in
+from soundness import print_soundness
 
 ROOT = Path(__file__).resolve().parent.parent
 _PACKAGES = f"{ROOT}/harness/python:{Path(os.environ.get('ASSAY_HOST', '')).parent.parent}/lib/assay"
@@ -46,8 +48,7 @@ class Bench:
         out = Path(tempfile.mkdtemp(dir=self.scratch))
         options = [f"--device={self.device}", f"--cache-dir={self.scratch / 'cache'}", f"--out={out}"]
         cost = measure_assay("run", *arguments, *options, *(f"--toolchain={name}" for name in toolchains))
-        results = [json.loads(line) for line in (out / "results.jsonl").read_text().splitlines()]
-        return Run(cost, json.loads((out / "run.json").read_text()), results)
+        return Run(cost, json.loads((out / "run.json").read_text()), results_in(out))
 
     def run_plain(self, tests: list[dict[str, Any]], compiler: str, processes: int) -> Cost:
         """With its header precompiled and its probes done, and no kernel cached."""
@@ -168,12 +169,20 @@ def main() -> None:
     parser.add_argument("--one-baseline", action="store_true", help="count the first toolchain's baseline for each")
     parser.add_argument("--at-once", action="store_true", help="overlap the runs, which spoils the wall times")
     parser.add_argument("--growth", action="store_true", help="instead, run 40 and then 400 generated cases")
+    parser.add_argument("--loop", action="store_true", help="instead, time edits under --changed and --watch")
+    parser.add_argument("--soundness", action="store_true", help="instead, check what --changed picks after edits")
     options, selection = parser.parse_known_args()
+    passed_on = [*selection, *(f"--{name}={value}" for name in ("toolchain", "only") if (value := vars(options)[name]))]
     with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(Path(scratch), options.device)
         if options.growth:
-            print_growth([*selection, *(f"--toolchain={n}" for n in [options.toolchain] if n)], Path(scratch))
+            print_growth(passed_on, bench.scratch)
+        elif options.loop:
+            print_loop(passed_on, bench.scratch, lambda ran, cxx: bench.run_plain([*filter(is_for_plain, ran)], cxx, 1))
+        elif options.soundness:
+            print_soundness(passed_on, bench.scratch)
         else:
-            compare(Bench(Path(scratch), options.device), options, selection)
+            compare(bench, options, selection)
 
 
 if __name__ == "__main__":

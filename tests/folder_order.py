@@ -12,7 +12,7 @@ PACKAGE = Path("harness/python/assay")
 # The package's own __init__.py is last: it gathers the public names.
 PYTHON_ORDER = (
     *("model", "protocol", "pytorch", "inputs", "compare", "backends", "check", "sources", "shadow"),
-    *("explain", "reduce", "fuzz", "cluster", "worker", "__init__"),
+    *("explain", "reduce", "fuzz", "cluster", "changes", "worker", "__init__"),
 )
 
 

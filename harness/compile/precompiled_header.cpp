@@ -36,6 +36,11 @@ std::vector<std::string> parse_depends(std::string_view makefile) {
   return files;
 }
 
+std::vector<std::string> headers_read_for(const PrecompiledHeader& header) {
+  const fs::path depends = header.header.parent_path() / "depends";
+  return fs::exists(depends) ? parse_depends(read_file(depends)) : std::vector<std::string>();
+}
+
 PrecompiledHeader precompile(const Recipe& recipe, const fs::path& cache) {
   const fs::path folder = cache / "headers" / recipe.key();
   const fs::path header = folder / "prefix.h";

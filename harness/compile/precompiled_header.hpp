@@ -18,6 +18,9 @@ struct PrecompiledHeader {
 /// The one in the cache, made anew if it is damaged or any header has changed. Safe between runs.
 PrecompiledHeader precompile(const Recipe& recipe, const fs::path& cache);
 
+/// The headers that went into it.
+std::vector<std::string> headers_read_for(const PrecompiledHeader& header);
+
 /// The files that a compiler's -MD output lists.
 std::vector<std::string> parse_depends(std::string_view makefile);
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "harness/base/interrupt.hpp"
+#include "harness/changes/reuse.hpp"
 #include "harness/execute/build_result.hpp"
 #include "harness/execute/executor.hpp"
 #include "harness/execute/readiness.hpp"
@@ -18,21 +19,23 @@ constexpr double share_of_preparing = 0.5;
 class Scheduler {
  public:
   Scheduler(const Plan& plan, const Expectations& expectations, ForkServer& server, Output& output,
-            Watcher& watcher)
+            Recording& recording, Watcher& watcher)
       : plan_(plan),
         expectations_(expectations),
         server_(server),
         output_(output),
+        recording_(recording),
         watcher_(watcher),
         builder_(plan.builder) {}
 
   RunInfo run() {
-    info_ = make_ready(plan_, server_, builder_, [&](const std::string& text) { watcher_.on_status(text); });
-    const StartupSeconds startup = server_.call(request::TimeStartup());
-    info_.import_seconds = startup.imports;
-    info_.warm_up_seconds = startup.warm_up;
-    if (plan_.coverage) list_inventory();
-    executor_ = make_executor(plan_, server_, builder_, worker_options(plan_));
+    if (plan_.resumed) {
+      info_ = plan_.resumed->info;
+      info_.import_seconds = info_.warm_up_seconds = 0;
+      for (const Result& result : plan_.resumed->results)
+        kept_.emplace(result.case_name, result.configuration.dtype, result.configuration.toolchain);
+    }
+    if (server_.has_pytorch() || !plan_.resumed || has_work_for_workers()) start_executor();
     begin();
     deal(plan_attempts());
     try {
@@ -47,12 +50,32 @@ class Scheduler {
       }
     }
     if (stopped_) info_.state = published_ == to_publish_ ? RunState::complete : RunState::stopped;
+    recording_.end(output_.files());
     if (plan_.coverage) output_.write_coverage(coverage_);
     return info_;
   }
 
  private:
   using Key = std::pair<const Test*, const Toolchain*>;
+
+  void start_executor() {
+    info_ = make_ready(plan_, server_, builder_, [&](const std::string& text) { watcher_.on_status(text); });
+    const StartupSeconds startup = server_.call(request::TimeStartup());
+    info_.import_seconds = startup.imports;
+    info_.warm_up_seconds = startup.warm_up;
+    if (plan_.coverage) list_inventory();
+    executor_ = make_executor(plan_, server_, builder_, worker_options(plan_));
+    recording_.add_server(server_.call(request::ListUsed()));
+  }
+
+  bool has_work_for_workers() const {
+    return std::ranges::any_of(plan_.tests, [&](const Test& test) {
+      return std::ranges::any_of(plan_.toolchains, [&](const Toolchain& toolchain) {
+        return !kept_.contains({test.case_name, test.dtype, toolchain.name}) &&
+               !needs_no_worker(test, toolchain, blank_result(plan_, info_, test, toolchain), expectations_);
+      });
+    });
+  }
 
   void list_inventory() {
     coverage_.torch = info_.torch;
@@ -66,11 +89,15 @@ class Scheduler {
     for (size_t at = 0; at < info_.toolchains.size(); ++at)
       info_.toolchains[at].preset = plan_.toolchains.at(at).preset;
     to_publish_ = info_.planned;
-    plan_.resumed ? output_.resume(info_, plan_.resumed->results) : output_.begin(info_);
+    const bool goes_on = plan_.resumed && !plan_.resumed->is_new_run;
+    goes_on ? output_.resume(info_, plan_.resumed->results) : output_.begin(info_);
+    recording_.begin(output_.files());
     watcher_.on_start(info_);
     if (!plan_.resumed) return;
-    for (const Result& result : plan_.resumed->results) {
-      kept_.emplace(result.case_name, result.configuration.dtype, result.configuration.toolchain);
+    if (!goes_on) {
+      std::vector<Result> reused = plan_.resumed->results;
+      output_.copy_artifacts(output_.replaced_run(), reused);
+      for (const Result& result : reused) output_.append(result);
     }
     to_publish_ -= kept_.size();
     if (plan_.coverage) coverage_.merge(plan_.resumed->coverage);
@@ -79,6 +106,7 @@ class Scheduler {
 
   /// Urgent tests do not wait for the codegen of a whole batch of others.
   void deal(std::vector<Attempt> attempts) {
+    if (attempts.empty()) return;
     const auto rest = std::ranges::stable_partition(
         attempts, [&](const Attempt& attempt) { return attempt.test < plan_.tests.data() + plan_.urgent; });
     for (const auto& part :
@@ -134,6 +162,8 @@ class Scheduler {
     build_result_within_reach(record, toolchain, result);
     std::unique_lock lock(mutex_);
     if (stopped_) return;
+    const Words& flags = info_.toolchains.at(&toolchain - plan_.toolchains.data()).flags;
+    recording_.add_test(*attempt.test, toolchain, flags, record, builder_);
     output_.write_artifacts(record, plan_.persistent ? plan_.host_compiler : toolchain, result);
     for (const auto& [group, name] : record.exercised) coverage_.credit(group, name, result.case_name);
     const Key key{attempt.test, &toolchain};
@@ -176,6 +206,7 @@ class Scheduler {
   const Expectations& expectations_;
   ForkServer& server_;
   Output& output_;
+  Recording& recording_;
   Watcher& watcher_;
   Builder builder_;
   std::unique_ptr<Executor> executor_;
@@ -195,8 +226,8 @@ class Scheduler {
 }  // namespace
 
 RunInfo run_tests(const Plan& plan, const Expectations& expectations, ForkServer& server, Output& output,
-                  Watcher& watcher) {
-  return Scheduler(plan, expectations, server, output, watcher).run();
+                  Recording& recording, Watcher& watcher) {
+  return Scheduler(plan, expectations, server, output, recording, watcher).run();
 }
 
 }  // namespace assay

@@ -37,6 +37,7 @@ function verdictBox(details) {
     ["To fix", details.verdict === "xpass" && ["Delete or narrow the entry, or run ", h("code", "assay update"), "."]],
     ["Attempts", details.verdict === "flaky" && attemptsOf(details)],
     ["Baseline", details.before],
+    ["Reused", details.reused && "Kept from an earlier run, as no change could affect it."],
     ["Rerun", details.rerun && copyable(details.rerun, "the rerun command")],
     ["Expect it", details.expecting && copyable(details.expecting, "the table line")],
   ]));

@@ -9,6 +9,11 @@ void add_inner_loop(CLI::App* run, Options& options) {
                 "Only the tests whose last result in OUT was unexpected");
   run->add_flag("-x,--fail-fast", options.fail_fast, "Stop at the first unexpected result");
   run->add_flag("--resume", options.resume, "Keep the results in OUT, and run the tests that have none");
+  run->add_flag("--changed", options.changed,
+                "Only the tests that an edit since the run in OUT can affect; keep the other results")
+      ->excludes("--resume", "--dask");
+  run->add_flag("--watch", options.watch, "Stay, and do that on each save")
+      ->excludes("--resume", "--dask", "--last-failed");
 }
 
 void add_debugging(CLI::App* run, Options& options) {
@@ -51,9 +56,9 @@ void add_running_commands(CommandLine& line) {
       ->type_name("SIZE");
   line.add_resources(run);
   line.add_seed(run, "Seeds the inputs (default: 0)");
-  add_inner_loop(run, line.options());
   run->add_option("--dask", line.options().dask, "Run on the Dask cluster at this address, or on a local one")
       ->type_name("ADDRESS|local");
+  add_inner_loop(run, line.options());
   add_debugging(run, line.options());
 
   CLI::App* list = line.add("list", list_command, "Print one test a line");

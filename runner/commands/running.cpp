@@ -10,6 +10,8 @@
 #include "harness/base/interrupt.hpp"
 #include "harness/base/machine.hpp"
 #include "harness/base/text.hpp"
+#include "harness/changes/circumstances.hpp"
+#include "harness/changes/reuse.hpp"
 #include "harness/model/environment.hpp"
 #include "harness/store/history.hpp"
 #include "harness/store/resume.hpp"
@@ -119,6 +121,33 @@ void take_tests(Picked picked, const History& history, const Options& options, P
   plan.sources = hash_of({fmt::format("{}", fmt::join(contents, " "))});
 }
 
+/// An earlier listing stands in for a file while the file's tests hold, so that PyTorch may not be needed.
+Picked pick_after(const Changes& changes, const Selection& selection, const Options& options,
+                  const Plan& plan, ForkServer& server) {
+  if (!options.changed || !changes.why_all().empty()) return selection.pick(server, false);
+  const std::set<fs::path> outdated = changes.outdated_files();
+  if (!outdated.empty() && plan.device == "cpu") {
+    server.import_pytorch(plan.device, plan.builder.cache);
+    server.call(request::ImportCompiler());
+  }
+  Picked picked = selection.pick(server, true, outdated);
+  // A listing may be that of another run, with other variables or data.
+  const Json last =
+      parse_json(fs::exists(options.out / "run.json") ? read_file(options.out / "run.json") : "");
+  const bool is_as_last_time = last.is_object() && last.value("selection", Json()) == picked.digest;
+  return is_as_last_time ? picked : selection.pick(server, false);
+}
+
+void explain_reruns(const Reruns& reruns, Watcher& watcher) {
+  constexpr size_t most_named = 20;
+  for (const auto& [reason, tests] : reruns) {
+    const Words named(tests.begin(),
+                      std::next(tests.begin(), static_cast<int>(std::min(tests.size(), most_named))));
+    watcher.on_status(fmt::format("running {}, as {}\n  {}{}", count_of(tests.size(), "test"), reason,
+                                  fmt::join(named, ", "), tests.size() > most_named ? ", ..." : ""));
+  }
+}
+
 }  // namespace
 
 Plan draft_plan(const Options& options, const std::string& device) {
@@ -158,8 +187,8 @@ void choose_device(const Options& options, ForkServer& server, Plan& plan) {
   plan.host_compiler = plan.toolchains[0];
 }
 
-StoredRun run_selection(const Options& given, Watcher& watcher,
-                        const std::function<bool(const Test&)>& keep) {
+StoredRun run_selection(const Options& given, Watcher& watcher, const std::function<bool(const Test&)>& keep,
+                        KeptServer* kept) {
   const auto start = Clock::now();
   const double cpu_before = cpu_seconds_so_far();  // The launcher's set-up counts as ours.
   catch_interrupts();
@@ -170,25 +199,45 @@ StoredRun run_selection(const Options& given, Watcher& watcher,
   Plan plan = draft_plan(options, selection.device());
   const Expectations expectations = Expectations::load(plan.tables);
   const Debugging debugging(options);
-  std::optional<ForkServer> server(std::in_place);
-  if (options.show_output) server->show_output();
+  KeptServer for_this_run;
+  auto& [server, server_started] = kept != nullptr ? *kept : for_this_run;
+  if (!server) {
+    server.emplace();
+    server_started = std::chrono::system_clock::now();
+    if (options.show_output) server->show_output();
+  }
   if (options.dask.empty()) choose_device(options, *server, plan);
-  Output output(fs::absolute(options.out),
-                options.coverage ? std::vector<fs::path>{Coverage::file_name} : std::vector<fs::path>());
+  std::vector<fs::path> further_files{Dependencies::file_name};
+  if (options.coverage) further_files.emplace_back(Coverage::file_name);
+  Output output(fs::absolute(options.out), further_files);
 
-  Picked picked = selection.pick(*server, false);
+  const bool keeps_results = options.dask.empty() && (options.changed || options.resume);
+  Dependencies dependencies(circumstances_of(plan, result_options(options)));
+  Changes changes(keeps_results ? Dependencies::load(options.out) : std::nullopt,
+                  dependencies.circumstances(), plan.builder.cache,
+                  std::bind_front(&ForkServer::call<request::CompareSources>, &*server));
+  Picked picked = pick_after(changes, selection, options, plan, *server);
   if (keep) std::erase_if(picked.tests, std::not_fn(keep));
   take_tests(std::move(picked), history, options, plan);
-  const Versions versions = server->import_pytorch(plan.device, plan.builder.cache);
-  if (options.resume) plan.resumed = resume_from(options.out, plan, versions.torch, expectations);
+  const bool needs_pytorch = !options.changed || options.pdb || kept != nullptr;
+  const Versions versions =
+      needs_pytorch ? server->import_pytorch(plan.device, plan.builder.cache) : Versions();
   debugging.start(expectations, versions, plan, *server);
+  Reruns reruns;
+  if (options.changed)
+    plan.resumed = reuse_from(options.out, plan, expectations, changes, dependencies, reruns);
+  if (options.resume) plan.resumed = resume_from(options.out, plan, versions.torch, expectations);
+  if (options.resume && keeps_results && plan.resumed)
+    drop_outdated(*plan.resumed, plan, changes, dependencies, reruns);
+  explain_reruns(reruns, watcher);
   history.save(output.files());
 
   RunInfo info{.assay = ASSAY_VERSION, .torch = versions.torch, .python = versions.python};
   if (options.dask.empty()) {
-    info = run_tests(plan, expectations, *server, output, watcher);
-    server.reset();
-    // Only now that the fork server has ended does its time count.
+    Recording recording(std::move(dependencies), plan.builder.cache, server_started);
+    info = run_tests(plan, expectations, *server, output, recording, watcher);
+    for_this_run.server.reset();
+    // Only once the fork server has ended does its time count.
     info.cpu_seconds = cpu_seconds_so_far() - cpu_before;
   } else {
     const DaskPython dask = find_dask(*server, watcher);
@@ -197,7 +246,7 @@ StoredRun run_selection(const Options& given, Watcher& watcher,
     info = run_on_cluster(cluster_run_of(options, plan, dask), plan, info, output, watcher);
   }
   info.wall_seconds = Duration(Clock::now() - start).count();
-  if (plan.resumed) {
+  if (plan.resumed && !plan.resumed->is_new_run) {
     info.cpu_seconds += plan.resumed->info.cpu_seconds;
     info.wall_seconds += plan.resumed->info.wall_seconds;
   }

@@ -135,9 +135,9 @@ Selection::Selection(const Options& options)
     only_ = parse_test_names(read_file(options.only, 2048 * mebibyte), display_path(options.only));
 }
 
-Picked Selection::pick(ForkServer& server, bool trust_listings) const {
+Picked Selection::pick(ForkServer& server, bool trust_listings, const std::set<fs::path>& outdated) const {
   preload_suites(options_, server, device_);
-  std::vector<Test> all = collect(server, trust_listings);
+  std::vector<Test> all = collect(server, trust_listings, outdated);
   refuse_files_without_tests(options_, all);
   tell_apart(all);
   for (Test& test : all) take_name_asked_for(test);
@@ -161,8 +161,10 @@ Picked Selection::pick(ForkServer& server, bool trust_listings) const {
 }
 
 /// With -k, a file is not imported if it is unchanged and had no match.
-std::vector<Test> Selection::collect(ForkServer& server, bool trust_listings) const {
-  const CollectOptions afresh = collect_options(options_, device_, trust_listings);
+std::vector<Test> Selection::collect(ForkServer& server, bool trust_listings,
+                                     const std::set<fs::path>& outdated) const {
+  CollectOptions afresh = collect_options(options_, device_, trust_listings);
+  afresh.outdated = outdated;
   if (trust_listings || options_.keywords.empty() || files_.size() == 1)
     return collect_tests(server, files_, afresh);
   std::vector<Test> tests;

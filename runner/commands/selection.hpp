@@ -37,14 +37,15 @@ class Selection {
   const std::string& device() const { return device_; }
 
   /// Throws an Error if no test is picked or two share a name. A file that does not load is always
-  /// picked, since nothing says that it holds no match.
-  Picked pick(ForkServer& server, bool trust_listings) const;
+  /// picked, since nothing says that it holds no match. The listings of `outdated` files are never trusted.
+  Picked pick(ForkServer& server, bool trust_listings, const std::set<fs::path>& outdated = {}) const;
 
  private:
   void take_name_asked_for(Test& test) const;
   bool may_match(Test test) const;
   bool matches(const Test& test) const;
-  std::vector<Test> collect(ForkServer& server, bool trust_listings) const;
+  std::vector<Test> collect(ForkServer& server, bool trust_listings,
+                            const std::set<fs::path>& outdated) const;
 
   const Options& options_;
   Keywords keywords_;

@@ -33,7 +33,7 @@ void Progress::on_start(const RunInfo& info) {
 void Progress::on_resume(std::span<const Result> kept) {
   finished_ = kept.size();
   unexpected_ = std::ranges::count(kept, false, &Result::expected);
-  on_status(fmt::format("resuming with {} kept", count_of(kept.size(), "result")));
+  if (!kept.empty()) on_status("keeping " + count_of(kept.size(), "result"));
   on_progress(0);
 }
 

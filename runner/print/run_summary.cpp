@@ -89,6 +89,9 @@ void print_summary(const StoredRun& run, const fs::path& report) {
   print(outcome, !complete || !unexpected.empty() ? Style::red : nothing_ran ? Style::yellow : Style::green);
   print_line(fmt::format("{}{} in {}", parts.empty() ? "" : ": ", fmt::join(parts, ", "),
                          format_duration(run.info.wall_seconds)));
+  if (const size_t reused = std::ranges::count(run.results, true, &Result::reused); reused > 0)
+    print_line(fmt::format("{} reused, as no change can affect {}", count_of(reused, "result"),
+                           reused == 1 ? "it" : "them"));
   print_short_reach(run);
   if (const auto previous = previous_runs(run.folder); !previous.empty())
     print_line(fmt::format("The run before is kept as @1, in {}", display_path(previous[0])), Style::dim);

@@ -12,14 +12,14 @@ from assay.protocol.messages import BuiltKernel, Event, NeedKernel, Paused
 
 class CommandChannel:
     def __init__(self) -> None:
-        self.listeners: list[Callable[[Event], None]] = []
-        """Each hears of an event once it is sent."""
+        self.before_send: Callable[[Event], None] = lambda _event: None
+        self.after_send: Callable[[Event], None] = lambda _event: None
 
     def send(self, event: Event) -> None:
+        self.before_send(event)
         text = json.dumps(codec.encode_message(event) | {"clock": time.process_time()}, ensure_ascii=False)
         assay_native.send(text.encode(errors="replace").decode())
-        for listener in self.listeners:
-            listener(event)
+        self.after_send(event)
 
     def pause(self) -> bool:
         """Returns true in a fork that is to run the check at hand."""

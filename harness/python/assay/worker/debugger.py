@@ -26,9 +26,13 @@ class Debugger:
         self._server = os.getpid()
         self._warm_up_stops: set[tuple[str, int]] = set()
         self._test = ""
-        self._has_stopped_for = set(request.expected)
+        self._has_stopped_for: set[str] = set()
         self._take_terminal()
         builtins.breakpoint = self._breakpoint
+
+    def begin_run(self, expected: list[str]) -> None:
+        """The tests that are `expected` to fail give no reason to stop."""
+        self._has_stopped_for = set(expected)
 
     def begin_test(self, case: str, dtype: str) -> None:
         self._test = f"{case} {dtype}"

@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import assay_native
+from assay.changes import edits
 from assay.cluster import interpreter
 from assay.model.errors import UserError, summarise
 from assay.protocol import codec, messages
 from assay.sources import upstream_table
 from assay.worker import startup
 from assay.worker.channel import CommandChannel
+from assay.worker.recording import Recording
 
 if TYPE_CHECKING:
     from assay.worker.debugger import Debugger
@@ -48,6 +50,9 @@ class Dispatcher:
         self._stopwatch = startup.Stopwatch()
         self._session: Session | None = None
         self._debugger: Debugger | None = None
+        self._recording: Recording | None = None
+        self._set_up: dict[str, Any] = {}
+        """The answers to the requests that prepare the fork server, which --watch repeats for each run."""
 
     def handle(self, line: str) -> None:
         envelope = json.loads(line)
@@ -72,6 +77,7 @@ class Dispatcher:
                 )
             case messages.ImportPyTorch(device, scratch):
                 with self._stopwatch.timing("imports"):
+                    self._recording = Recording(self._channel, scratch)
                     versions = startup.import_pytorch(device, scratch)
                     from assay.worker.session import Session
 
@@ -80,17 +86,36 @@ class Dispatcher:
             case messages.Debug():
                 from assay.worker.debugger import Debugger
 
-                self._debugger = Debugger(request)
-                return self._channel.listeners.append(self._debugger.hear)
+                if self._debugger is None:
+                    self._debugger = Debugger(request)
+                    self._channel.after_send = self._debugger.hear
+                return self._debugger.begin_run(request.expected)
+            case messages.CompareSources(before, after):
+                return edits.compare_files(before, after)
             case messages.FindDask(home, install):
                 return interpreter.install(home) if install else interpreter.find(home)
             case messages.ReadUpstreamTable(path):
                 return upstream_table.read(path)
-        if self._session is None:
+        if self._session is None or self._recording is None:
             raise codec.ProtocolError("it came before ImportPyTorch")
-        if self._debugger and (test := _test_of(request)):
+        return self._answer_with_pytorch(request, self._session, self._recording)
+
+    def _answer_with_pytorch(self, request: messages.Request[Any], session: "Session", recording: Recording) -> Any:
+        if isinstance(request, messages.WarmUp):
+            session.answer(messages.ImportCompiler())
+        recording.follow_dynamo()
+        if isinstance(request, messages.ListUsed):
+            return recording.of_server()
+        if isinstance(request, messages.WarmUp | messages.LoadGpuCompiler):
+            if repr(request) not in self._set_up:
+                self._set_up[repr(request)] = session.answer(request)
+            return self._set_up[repr(request)]
+        if not (test := _test_of(request)):
+            return session.answer(request)
+        if self._debugger:
             self._debugger.begin_test(*test)
-        return self._session.answer(request)
+        with recording.of_test(test):
+            return session.answer(request)
 
 
 def _test_of(request: messages.Request[Any]) -> tuple[str, str] | None:

@@ -1,0 +1,1 @@
+"""What each test depends on, and what an edit has changed. It imports no PyTorch, since it records that import."""

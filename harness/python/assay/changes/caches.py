@@ -1,0 +1,167 @@
+"""Tells which of PyTorch's functions keep what they compute, for tests that will then not compute it.
+
+`functools` names its caches as it makes them. A cache that is written by hand shows itself by its effect: a call
+changes a table or a variable that outlives the test. This module finds, from a function's bytecode, which of those
+it could change.
+"""
+
+import dis
+import functools
+import sys
+from collections.abc import Callable, Container, Mapping, MutableMapping, MutableSet
+from types import CodeType, FrameType, FunctionType, ModuleType
+from typing import Any
+
+Measure = Callable[[FrameType], list[int]]
+"""Gives other numbers at the end of a call than at its start, if the call has kept something."""
+
+_TABLES = (dict, set, MutableMapping, MutableSet)
+_FILLING = frozenset({"setdefault", "add", "update", "__setitem__"})
+_STORE_SUBSCR, _STORE_GLOBAL, _STORE_ATTR, _STORE_DEREF, _EXTENDED_ARG = (
+    dis.opmap[name] for name in ("STORE_SUBSCR", "STORE_GLOBAL", "STORE_ATTR", "STORE_DEREF", "EXTENDED_ARG")
+)
+# What comes before a store whose object is no local variable. A counter's `+=` has another.
+_LOADS_FROM_AFAR = frozenset(dis.opmap.get(name, -1) for name in ("LOAD_GLOBAL", "LOAD_ATTR", "CALL"))
+_NOTHING: Mapping[str, Any] = {}
+
+
+def code_of(function: object) -> CodeType | None:
+    """The code that runs first when it is called."""
+    while isinstance(function, functools.partial):
+        function = function.func
+    if isinstance(function, type):
+        function = function.__init__  # type: ignore[misc]
+    code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
+    return code if isinstance(code, CodeType) else None
+
+
+def has_nonlocal(code: CodeType) -> bool:
+    """Whether it assigns to a variable of the function around it."""
+    if not code.co_freevars or _STORE_DEREF not in code.co_code[::2]:
+        return False
+    own = len({*code.co_varnames, *code.co_cellvars})
+    pairs = zip(code.co_code[::2], code.co_code[1::2], strict=True)
+    return own + len(code.co_freevars) > 255 or any(
+        operation == _STORE_DEREF and operand >= own for operation, operand in pairs
+    )
+
+
+class CacheFinder:
+    def __init__(self) -> None:
+        self._lasting_classes: set[type] = set()
+
+    def note_import_time_call(self, frame: FrameType) -> None:
+        """An object that an import makes is likely to outlive every test."""
+        if frame.f_code.co_name == "__init__" and frame.f_code.co_argcount:
+            self._lasting_classes.add(type(_first_argument(frame)))
+
+    def is_always_cached(self, frame: FrameType) -> bool:
+        """Whether it is a method whose result somebody else keeps, as sympy or `cached_property` does."""
+        code = frame.f_code
+        owner = frame.f_globals.get(code.co_qualname.partition(".")[0])  # type: ignore[attr-defined,unused-ignore]
+        if not isinstance(owner, type):
+            return False
+        if any(base.__module__.startswith("sympy.core") for base in owner.__mro__):
+            return True
+        method = vars(owner).get(code.co_name)
+        plain = getattr(method, "fget", None) or getattr(method, "__func__", method)
+        is_wrapped = method is not None and getattr(plain, "__code__", None) is not code
+        return is_wrapped and code.co_argcount > 0 and self._lasts(_first_argument(frame))
+
+    def measure_for(self, frame: FrameType) -> Measure | None:
+        """None if the function that has just started can keep nothing."""
+        code = frame.f_code
+        names, operations = code.co_names, code.co_code[::2]
+        fills = _STORE_SUBSCR in operations or not _FILLING.isdisjoint(names)
+        assigned = _operands(code, _STORE_ATTR) if _STORE_ATTR in operations else []
+        from_afar = _operands(code, _STORE_ATTR, _LOADS_FROM_AFAR) if assigned else []
+        sets_any = "setattr" in names or "__setattr__" in names
+        rebinds = has_nonlocal(code)
+        places: list[tuple[Mapping[str, Any], str]] = []
+        if _STORE_GLOBAL in operations:
+            places += [(frame.f_globals, name) for name in _operands(code, _STORE_GLOBAL)]
+        if not (fills or assigned or sets_any or rebinds or places):
+            return None
+
+        def changeable(owner: object, stored: list[str]) -> list[str]:
+            """The attributes of it that this code could change."""
+            found = [name for name in names if isinstance(_namespace(owner, name).get(name), _TABLES)] if fills else []
+            return found + stored
+
+        named = [(name, frame.f_globals[name]) for name in names if name in frame.f_globals]
+        for name, value in named:
+            if fills and isinstance(value, _TABLES):
+                places.append((frame.f_globals, name))
+            elif isinstance(value, FunctionType | type | ModuleType) or self._lasts(value):
+                places += [(_namespace(value, attribute), attribute) for attribute in changeable(value, from_afar)]
+
+        # These differ from call to call. An attribute "" stands for the variable itself, and "*" for all of them.
+        variables: list[tuple[str, str]] = []
+        local = frame.f_locals
+        for name in code.co_freevars:
+            if rebinds or (fills and isinstance(local.get(name), _TABLES)):
+                variables.append((name, ""))
+            elif isinstance(local.get(name), FunctionType):
+                variables += [(name, attribute) for attribute in changeable(local[name], assigned)]
+        if code.co_argcount and code.co_name not in ("__init__", "__post_init__"):
+            first, value = code.co_varnames[0], _first_argument(frame)
+            if first in ("self", "cls") and (isinstance(value, type) or self._lasts(value)):
+                variables += [(first, attribute) for attribute in changeable(value, assigned) + ["*"] * sets_any]
+            elif fills and first == "self":
+                places += [(_namespace(type(value), name), name) for name in changeable(type(value), from_afar)]
+        function = frame.f_globals.get(code.co_name)
+        if fills and isinstance(function, FunctionType):
+            defaults = *(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()
+            places += [({"": default}, "") for default in defaults if isinstance(default, _TABLES)]
+        return functools.partial(_measure, places, variables) if places or variables else None
+
+    def _lasts(self, value: object) -> bool:
+        kind = type(value)
+        if kind in self._lasting_classes:
+            return True
+        module = sys.modules.get(kind.__module__) if kind.__module__ != "builtins" else None
+        return module is not None and any(other is value for other in list(vars(module).values()))
+
+
+def _measure(
+    places: list[tuple[Mapping[str, Any], str]], variables: list[tuple[str, str]], frame: FrameType
+) -> list[int]:
+    values = [namespace.get(name) for namespace, name in places]
+    if variables:
+        local = frame.f_locals
+        for name, attribute in variables:
+            value = local.get(name)
+            if attribute:
+                namespace = _namespace(value, attribute)
+                value = dict(namespace) if attribute == "*" else namespace.get(attribute)
+            values.append(value)
+    return [len(value) if isinstance(value, _TABLES) else id(value) for value in values]
+
+
+def _namespace(owner: object, name: str) -> Mapping[str, Any]:
+    """Where the attribute lies or would lie. It runs no code of the owner's, as `getattr` might."""
+    try:
+        own: Mapping[str, Any] = vars(owner) if isinstance(owner, type) else object.__getattribute__(owner, "__dict__")
+    except (AttributeError, TypeError):
+        own = _NOTHING
+    if name not in own:
+        for base in owner.__mro__ if isinstance(owner, type) else type(owner).__mro__:
+            if isinstance(vars(base).get(name), _TABLES):
+                return vars(base)
+    return own
+
+
+def _first_argument(frame: FrameType) -> object:
+    return frame.f_locals.get(frame.f_code.co_varnames[0])
+
+
+def _operands(code: CodeType, operation: int, after: Container[int] | None = None) -> list[str]:
+    """The names that the code's instructions of that kind take. `dis` would take seconds for all of PyTorch."""
+    operations, operands = code.co_code[::2], code.co_code[1::2]
+    found, at = set(), 0
+    while (at := operations.find(operation, at + 1)) >= 0:
+        is_long = operations[at - 1] == _EXTENDED_ARG
+        # Zeros are room for the interpreter's own caches.
+        if after is None or operations[: at - is_long].rstrip(b"\0")[-1] in after:
+            found.add(code.co_names[operands[at] + (operands[at - 1] << 8 if is_long else 0)])
+    return sorted(found)
