@@ -35,8 +35,9 @@ class Scheduler {
       for (const Result& result : plan_.resumed->results)
         kept_.emplace(result.case_name, result.configuration.dtype, result.configuration.toolchain);
     }
-    if (server_.has_pytorch() || !plan_.resumed || has_work_for_workers()) start_executor();
-    begin();
+    const bool has_work = !plan_.resumed || has_work_for_workers();
+    if (has_work || server_.has_pytorch()) start_executor();
+    begin(plan_.resumed && (!plan_.resumed->is_new_run || (!has_work && repeats(plan_.resumed->info))));
     deal(plan_attempts());
     try {
       if (!stopped_) queue_.drain(plan_.jobs, [&](const Batch& batch) { perform(batch); });
@@ -84,12 +85,17 @@ class Scheduler {
     }
   }
 
-  void begin() {
+  bool repeats(const RunInfo& last) const {
+    return last.state == RunState::complete && last.selection == plan_.selection &&
+           last.shard == plan_.shard && last.planned == plan_.tests.size() * plan_.toolchains.size();
+  }
+
+  /// A run that `goes_on` leaves the last one's emitted code where it is, and pushes out no previous run.
+  void begin(bool goes_on) {
     describe_call(plan_, info_);
     for (size_t at = 0; at < info_.toolchains.size(); ++at)
       info_.toolchains[at].preset = plan_.toolchains.at(at).preset;
     to_publish_ = info_.planned;
-    const bool goes_on = plan_.resumed && !plan_.resumed->is_new_run;
     goes_on ? output_.resume(info_, plan_.resumed->results) : output_.begin(info_);
     recording_.begin(output_.files());
     watcher_.on_start(info_);

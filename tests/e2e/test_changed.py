@@ -122,8 +122,10 @@ def test_only_what_an_edit_can_affect_is_run_again(assay, tmp_path):
             watch.send_signal(signal.SIGINT)
     assert (watch.returncode, bool(family), any(map(is_alive, family))) == (130, True, False)
 
+    previous = set((out / "previous").iterdir())
     unedited = Run(assay, out, folder, "--changed", env=environment)
     assert (rerun(unedited.results), unedited.process.returncode, unedited.info["import_seconds"]) == (set(), 1, 0)
+    assert set((out / "previous").iterdir()) == previous
     assert "kernel" in unedited.read(unedited.one("hits"), "graph0.py")
 
     lowering.write_text(source)

@@ -170,6 +170,7 @@ TEST_F(LastRun, ARecordThatIsCutOffOrDamagedNeverHidesAChange) {
 }
 
 TEST(Circumstances, NameAVariableWithoutHoldingItsValue) {
+  ::setenv("ASSAY_HOST", "/proc/self/exe", 0);
   const auto with = [](const char* name, const char* value) {
     const std::string before = environment_value(name);
     ::setenv(name, value, 1);

@@ -7,6 +7,8 @@ it could change.
 
 import dis
 import functools
+import itertools
+import operator
 import sys
 from collections.abc import Callable, Container, Mapping, MutableMapping, MutableSet
 from types import CodeType, FrameType, FunctionType, ModuleType
@@ -15,7 +17,7 @@ from typing import Any
 Measure = Callable[[FrameType], list[int]]
 """Gives other numbers at the end of a call than at its start, if the call has kept something."""
 
-_TABLES = (dict, set, MutableMapping, MutableSet)
+_TABLES = frozenset({dict, set, MutableMapping, MutableSet})
 _FILLING = frozenset({"setdefault", "add", "update", "__setitem__"})
 _STORE_SUBSCR, _STORE_GLOBAL, _STORE_ATTR, _STORE_DEREF, _EXTENDED_ARG = (
     dis.opmap[name] for name in ("STORE_SUBSCR", "STORE_GLOBAL", "STORE_ATTR", "STORE_DEREF", "EXTENDED_ARG")
@@ -83,44 +85,46 @@ class CacheFinder:
         if not (fills or assigned or sets_any or rebinds or places):
             return None
 
+        wanted = set(names)
+
         def changeable(owner: object, stored: list[str]) -> list[str]:
             """The attributes of it that this code could change."""
-            found = [name for name in names if isinstance(_namespace(owner, name).get(name), _TABLES)] if fills else []
-            return found + stored
+            tables = (name for space in _namespaces(owner) for name in space.keys() & wanted if _is_table(space[name]))
+            return [*tables, *stored] if fills else stored
 
         named = [(name, frame.f_globals[name]) for name in names if name in frame.f_globals]
         for name, value in named:
-            if fills and isinstance(value, _TABLES):
+            if fills and _is_table(value):
                 places.append((frame.f_globals, name))
-            elif isinstance(value, FunctionType | type | ModuleType) or self._lasts(value):
-                places += [(_namespace(value, attribute), attribute) for attribute in changeable(value, from_afar)]
+            elif (attributes := changeable(value, from_afar)) and self._lasts(value):
+                places += [(_namespace(value, attribute), attribute) for attribute in attributes]
 
         # These differ from call to call. An attribute "" stands for the variable itself, and "*" for all of them.
         variables: list[tuple[str, str]] = []
         local = frame.f_locals
         for name in code.co_freevars:
-            if rebinds or (fills and isinstance(local.get(name), _TABLES)):
+            if rebinds or (fills and _is_table(local.get(name))):
                 variables.append((name, ""))
             elif isinstance(local.get(name), FunctionType):
                 variables += [(name, attribute) for attribute in changeable(local[name], assigned)]
         if code.co_argcount and code.co_name not in ("__init__", "__post_init__"):
             first, value = code.co_varnames[0], _first_argument(frame)
-            if first in ("self", "cls") and (isinstance(value, type) or self._lasts(value)):
+            if first in ("self", "cls") and self._lasts(value):
                 variables += [(first, attribute) for attribute in changeable(value, assigned) + ["*"] * sets_any]
             elif fills and first == "self":
                 places += [(_namespace(type(value), name), name) for name in changeable(type(value), from_afar)]
         function = frame.f_globals.get(code.co_name)
         if fills and isinstance(function, FunctionType):
             defaults = *(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()
-            places += [({"": default}, "") for default in defaults if isinstance(default, _TABLES)]
+            places += [({"": default}, "") for default in defaults if _is_table(default)]
         return functools.partial(_measure, places, variables) if places or variables else None
 
     def _lasts(self, value: object) -> bool:
         kind = type(value)
-        if kind in self._lasting_classes:
+        if kind in self._lasting_classes or issubclass(kind, FunctionType | type | ModuleType):
             return True
         module = sys.modules.get(kind.__module__) if kind.__module__ != "builtins" else None
-        return module is not None and any(other is value for other in list(vars(module).values()))
+        return module is not None and any(map(operator.is_, [*vars(module).values()], itertools.repeat(value)))
 
 
 def _measure(
@@ -135,20 +139,32 @@ def _measure(
                 namespace = _namespace(value, attribute)
                 value = dict(namespace) if attribute == "*" else namespace.get(attribute)
             values.append(value)
-    return [len(value) if isinstance(value, _TABLES) else id(value) for value in values]
+    return [id(value) if _TABLES.isdisjoint(type(value).__mro__) else len(value) for value in values]
+
+
+def _is_table(value: object) -> bool:
+    """For each new class, `isinstance` would search all subclasses of the abstract ones."""
+    return not _TABLES.isdisjoint(type(value).__mro__)
+
+
+def _namespaces(owner: object) -> list[Mapping[str, Any]]:
+    """Where its attributes lie, its own first. This runs no code of the owner's, as `getattr` might."""
+    if issubclass(type(owner), type):
+        return [base.__dict__ for base in owner.__mro__[:-1]]  # type: ignore[attr-defined]
+    try:
+        own = object.__getattribute__(owner, "__dict__")
+    except AttributeError:
+        own = _NOTHING
+    return [own] if type(owner) in (FunctionType, ModuleType) else [own, *_namespaces(type(owner))]
 
 
 def _namespace(owner: object, name: str) -> Mapping[str, Any]:
-    """Where the attribute lies or would lie. It runs no code of the owner's, as `getattr` might."""
-    try:
-        own: Mapping[str, Any] = vars(owner) if isinstance(owner, type) else object.__getattribute__(owner, "__dict__")
-    except (AttributeError, TypeError):
-        own = _NOTHING
-    if name not in own:
-        for base in owner.__mro__ if isinstance(owner, type) else type(owner).__mro__:
-            if isinstance(vars(base).get(name), _TABLES):
-                return vars(base)
-    return own
+    """Where the attribute lies, or else would lie."""
+    spaces = _namespaces(owner) or [_NOTHING]
+    for space in spaces:
+        if name in space and (space is spaces[0] or _is_table(space[name])):
+            return space
+    return spaces[0]
 
 
 def _first_argument(frame: FrameType) -> object:

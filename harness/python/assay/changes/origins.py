@@ -24,6 +24,11 @@ class Origin(Enum):
         return self in (Origin.PYTORCH, Origin.USER)
 
 
+def absolute(file: str) -> str:
+    """Quicker than `os.path.abspath`, as it tidies nothing."""
+    return file if file.startswith("/") else os.path.abspath(file)
+
+
 class Origins:
     def __init__(self, cache: str) -> None:
         self.site_folders = [*site.getsitepackages(), site.getusersitepackages()]
@@ -44,10 +49,13 @@ class Origins:
         if (origin := self._known.get(file)) is None:
             if file.startswith("<frozen"):
                 origin = Origin.STANDARD
-            elif file.startswith("<") or not os.path.isfile(file) or not self.is_input(os.path.abspath(file)):
+            elif file.startswith("<"):
                 origin = Origin.NONE
             else:
                 origin = self.of_place(file)
+                is_plain = origin is not Origin.USER and file.endswith(".py")
+                if not is_plain and not (os.path.isfile(file) and self.is_input(absolute(file))):
+                    origin = Origin.NONE
             self._known[file] = origin
         return origin
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
-from assay.changes.origins import Origin, Origins
+from assay.changes.origins import Origin, Origins, absolute
 
 
 class Use(Enum):
@@ -127,7 +127,7 @@ class Outside:
         if isinstance(code, CodeType) and not code.co_filename.startswith("<"):
             origin = self._origins.of(code.co_filename)
             if origin is not Origin.NONE:
-                self._keep((os.path.abspath(code.co_filename), 0 if origin.is_followed_by_function else Use.FILE))
+                self._keep((absolute(code.co_filename), 0 if origin.is_followed_by_function else Use.FILE))
 
     def _on_open(self, name: object, flags: int, caller: FrameType | None) -> None:
         if flags & (os.O_TRUNC | os.O_EXCL):
@@ -138,9 +138,10 @@ class Outside:
 
     def _on_read(self, name: object, caller: FrameType | None) -> None:
         """A file whose existence was asked for may be read by native code next, so that counts as reading it."""
-        if isinstance(name, str) and ".pyc" in name and "__pycache__" in name:
+        text = str(name) if isinstance(name, str | Path) else ""
+        if "/__pycache__" in text or (text.endswith(".py") and not self._is_read_as_data(caller)):
             return
-        if not (path := self._input(name)) or (path.endswith(".py") and not self._is_read_as_data(caller)):
+        if not (path := self._input(name)):
             return
         if os.path.isfile(path):
             self._note((path, Use.FILE))

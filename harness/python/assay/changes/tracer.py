@@ -9,7 +9,6 @@ the others can be heard at every call, and are seen even if only their second ca
 import contextlib
 import functools
 import inspect
-import os
 import platform
 import sys
 from collections import defaultdict
@@ -18,7 +17,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from assay.changes.caches import CacheFinder, Measure, code_of
-from assay.changes.origins import Origin, Origins
+from assay.changes.origins import Origin, Origins, absolute
 from assay.changes.outside import Item, Outside, Use
 from assay.changes.user_state import UserState
 from assay.protocol.messages import Used
@@ -38,7 +37,6 @@ class Tracer:
         self.outside = Outside(self._origins, self._note, self._keep)
         self._finder = CacheFinder()
         self._user_state = UserState(self._origins)
-        self._server = os.getpid()
 
         self._kept: set[Item] = set()
         self._listed: set[Item] = set()
@@ -190,7 +188,7 @@ class Tracer:
                 self._add_region(code, None, frame)
             elif measure := self._finder.measure_for(frame):
                 self._add_region(code, measure, frame)
-        item = os.path.abspath(code.co_filename), code.co_firstlineno
+        item = absolute(code.co_filename), code.co_firstlineno
         known = self._functions[id(code)] = code, item, origin is Origin.USER
         return known
 
@@ -251,7 +249,7 @@ class Tracer:
     def _on_traced(self, frame: FrameType) -> None:
         code = frame.f_locals["f_code"]
         if self._origins.of(code.co_filename).is_followed_by_function:
-            self._note((os.path.abspath(code.co_filename), code.co_firstlineno))
+            self._note((absolute(code.co_filename), code.co_firstlineno))
 
     def _on_compiled(self, frame: FrameType) -> None:
         """The harness compiles a new function for each test. Any other may serve later tests as well."""
