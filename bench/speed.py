@@ -16,6 +16,7 @@ from edit_loop import print_loop
 from growth import print_growth
 from measuring import COLUMNS, Cost, measure, measure_assay, results_in
 from soundness import print_soundness
+from unittest_file import time_both
 
 ROOT = Path(__file__).resolve().parent.parent
 _PACKAGES = f"{ROOT}/harness/python:{Path(os.environ.get('ASSAY_HOST', '')).parent.parent}/lib/assay"
@@ -53,16 +54,21 @@ class Bench:
     def run_plain(self, tests: list[dict[str, Any]], compiler: str, processes: int) -> Cost:
         """With its header precompiled and its probes done, and no kernel cached."""
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
-        env = {"TORCHINDUCTOR_CACHE_DIR": str(folder / "inductor"), "PYTHONPATH": _PACKAGES}
-        env |= {"OMP_WAIT_POLICY": "passive", "PYTHONDONTWRITEBYTECODE": "1"}
+        env = plain_environment(folder, self.device)
         if self.device == "cpu":
-            # A pool of compile workers costs CPU time, and a graph of one kernel gains nothing from it.
-            env |= {"TORCHINDUCTOR_COMPILE_THREADS": "1"} | select_compiler(Path(compiler), folder)
+            env |= select_compiler(Path(compiler), folder)
         words = [sys.executable, str(ROOT / "bench/plain.py"), self.device]
         measure(words, env=env)
         for part in range(processes):
             (folder / str(part)).write_text("".join(json.dumps(test) + "\n" for test in tests[part::processes]))
         return measure(*([*words, str(folder / str(part))] for part in range(processes)), env=env)
+
+
+def plain_environment(folder: Path, device: str) -> dict[str, str]:
+    env = {"TORCHINDUCTOR_CACHE_DIR": str(folder / "inductor"), "PYTHONPATH": _PACKAGES}
+    env |= {"OMP_WAIT_POLICY": "passive", "PYTHONDONTWRITEBYTECODE": "1"}
+    # A pool of compile workers costs CPU time, and a graph of one kernel gains nothing from it.
+    return env | ({"TORCHINDUCTOR_COMPILE_THREADS": "1"} if device == "cpu" else {})
 
 
 def select_compiler(compiler: Path, folder: Path) -> dict[str, str]:
@@ -171,6 +177,7 @@ def main() -> None:
     parser.add_argument("--growth", action="store_true", help="instead, run 40 and then 400 generated cases")
     parser.add_argument("--loop", action="store_true", help="instead, time edits under --changed and --watch")
     parser.add_argument("--soundness", action="store_true", help="instead, check what --changed picks after edits")
+    parser.add_argument("--unittest", metavar="FILE", type=Path, help="instead, time it against `python FILE`")
     options, selection = parser.parse_known_args()
     passed_on = [*selection, *(f"--{name}={value}" for name in ("toolchain", "only") if (value := vars(options)[name]))]
     with tempfile.TemporaryDirectory() as scratch:
@@ -181,6 +188,8 @@ def main() -> None:
             print_loop(passed_on, bench.scratch, lambda ran, cxx: bench.run_plain([*filter(is_for_plain, ran)], cxx, 1))
         elif options.soundness:
             print_soundness(passed_on, bench.scratch)
+        elif options.unittest:
+            print_ratios(time_both(options.unittest, passed_on, bench.scratch, plain_environment(bench.scratch, "cpu")))
         else:
             compare(bench, options, selection)
 
