@@ -60,3 +60,19 @@ def test_what_eager_leaves_undefined_is_noticed():
         torch.tensor([1.5]).to(torch.int32)
         with pytest.raises(Undefined):
             torch.tensor([float("nan")]).to(torch.int32)
+
+
+def test_the_shapes_derived_from_a_large_input_are_smaller():
+    derived = derived_shapes((torch.rand(2, 400_000),), SymbolicShapes({"[0][0]": MATRIX}, set()))
+    assert len(derived) == 2
+    assert all(rows > 2 and rows * columns < 800_000 for ((rows, columns),) in derived)
+
+
+@pytest.mark.parametrize(
+    ("rows", "guard", "outgrows"),
+    [(2, sympy.Eq(ROWS // 2, 1), True), (2, sympy.Eq(ROWS % 2, 0), False), (4, sympy.Le(ROWS, 4), False)],
+)
+def test_only_a_guard_that_a_size_of_two_explains_is_excused(rows, guard, outgrows):
+    shapes = SymbolicShapes({"[0][0]": MATRIX}, set(), [guard])
+    derived = derive_calls(Call("", (torch.ones(rows, 6),)), shapes, lambda call: None, 0)
+    assert [call.outgrows_first for call, _ in derived] == [outgrows] * 2
