@@ -32,5 +32,7 @@ def time_both(file: Path, selection: list[str], scratch: Path, env: Mapping[str,
     measure([sys.executable, "-c", "import torch._inductor.cpu_vec_isa as isa; isa.pick_vec_isa()"], env=env)
     theirs = measure([sys.executable, str(file), *methods.read_text().split()], env=env, statuses=(0, 1))
     print(f"assay: {', '.join(f'{count} {verdict}' for verdict, count in verdicts.most_common())}")
-    print("its own runner:", *(line for line in theirs.output.splitlines() if line.startswith(("Ran ", "OK", "FAILED"))))
+    print(
+        "its own runner:", *(line for line in theirs.output.splitlines() if line.startswith(("Ran ", "OK", "FAILED")))
+    )
     return {"the file's own runner": theirs, "assay, no kernel cached": ours}

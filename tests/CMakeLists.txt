@@ -39,7 +39,7 @@ endforeach()
 add_test(NAME python COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/python/run")
 set_tests_properties(python PROPERTIES LABELS python TIMEOUT 1200)
 
-# Each builds the project anew, so only on request: ./assay ctest -C suites -L pip
+# Each builds the project anew or needs another PyTorch, so only on request: ./assay ctest -C suites -L pip
 file(GLOB slow_files CONFIGURE_DEPENDS slow/test_*.py)
 foreach(file IN LISTS slow_files)
   get_filename_component(name "${file}" NAME_WE)

@@ -266,7 +266,9 @@ def test_a_body_that_never_ran_is_no_pass(run, base, text):
 
 
 def test_a_coroutine_that_unittest_awaits_is_run(run):
-    assert run("class T(unittest.IsolatedAsyncioTestCase):\n    async def test_x(self): self.fail()").found == [ASSERTION]
+    assert run("class T(unittest.IsolatedAsyncioTestCase):\n    async def test_x(self): self.fail()").found == [
+        ASSERTION
+    ]
 
 
 def test_a_skip_in_a_fixture_skips(run):

@@ -31,6 +31,8 @@ def test_add_test_failures_joins_the_devices_of_both_tables():
 )
 def test_a_change_that_cannot_be_followed_is_named(tmp_path, change):
     file = tmp_path / "table.py"
-    file.write_text(f"test_failures = {{'test_a': TestFailure('cpu')}}\ncopy_tests(A, B, 'cpu', test_failures)\n{change}")
+    file.write_text(
+        f"test_failures = {{'test_a': TestFailure('cpu')}}\ncopy_tests(A, B, 'cpu', test_failures)\n{change}"
+    )
     (warning,) = set(read(str(file)).warnings)
     assert "left out" in warning and "copy_tests" not in warning

@@ -13,7 +13,12 @@ ROOT = Path(__file__).parents[2]
 HOME = Path(os.environ.get("ASSAY_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "assay")
 CODEGEN = "test_torchinductor_codegen_dynamic_shapes.py"
 # As unittest's loader counts them on a machine without a GPU.
-COUNTS = {CODEGEN: 715, "test_torchinductor.py": 780, "test_torchinductor_dynamic_shapes.py": 776, "test_cpu_repro.py": 712}
+COUNTS = {
+    CODEGEN: 715,
+    "test_torchinductor.py": 780,
+    "test_torchinductor_dynamic_shapes.py": 776,
+    "test_cpu_repro.py": 712,
+}
 SLICE = {
     "add_const_int": "pass",
     "dtypeview_float32_float32": "pass",

@@ -74,6 +74,18 @@ TEST(Judge, GivesEachVerdict) {
   }
 }
 
+TEST(Judge, LetsNoImportedEntryWidenAMark) {
+  Result result = result_of("a", {mismatch});
+  result.marked_xfail = {static_loop};
+  EXPECT_FALSE(judged(tables_of({"a xfail"}), result).expected);
+  EXPECT_TRUE(judged(tables_of({"a xfail mismatch"}), result).expected);
+}
+
+TEST(Judge, ExpectsNoLackOfDynamicCodeInAStaticRun) {
+  EXPECT_TRUE(judged(tables_of({"a xfail static-loop"}), result_of("a", {}, "static")).expected);
+  EXPECT_FALSE(judged(tables_of({"a xfail mismatch"}), result_of("a", {}, "static")).expected);
+}
+
 TEST(Judge, PicksTheOverlayThenTheNameThenTheNarrowerLine) {
   const auto tables =
       tables_of({"pool cpu uint8 xfail #1\npool cpu xfail #2\npo?l* xfail #3\n* skip #4", "p* rocm pass #5"});

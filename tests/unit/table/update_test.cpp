@@ -41,6 +41,14 @@ TEST(Update, WritesTheSimplestCondition) {
     EXPECT_THAT(gist(updated("", results)), ElementsAre("a " + tags + " xfail codegen-error"));
 }
 
+TEST(Update, KeepsWhatAStaticRunCannotShow) {
+  EXPECT_THAT(gist(updated("a cpu xfail static-loop", {passed("static")})),
+              ElementsAre("a cpu xfail static-loop"));
+  const auto tables = tables_of({updated("a cpu xfail codegen-error", {passed("static")})});
+  EXPECT_TRUE(judged(tables, raising()).expected);
+  EXPECT_TRUE(judged(tables, passed("static")).expected);
+}
+
 TEST(Update, RemovesOnOneMachineWhatItWroteThere) {
   EXPECT_THAT(gist(updated(updated("", {raising()}), {passed()})), IsEmpty());
 }

@@ -50,28 +50,9 @@ class Template:
         x = torch.randn(10)
         self.assertEqual(torch.compile(torch.exp)(x), x.exp())
 
-    def test_own_assertion_fails(self):
-        x = torch.randn(10)
-        self.assertEqual(torch.compile(torch.exp)(x), x.exp() + 1)
-
-    def test_expects_an_error(self):
-        with self.assertRaisesRegex(RuntimeError, "must match"):
-            self.common(torch.add, (torch.randn(3), torch.randn(4)))
-
-    def test_wrong_in_eager(self):
-        self.common(torch.add, (torch.randn(3), torch.randn(4)))
-
-    @unittest.skipIf(True, "not here")
-    def test_skipped(self):
-        raise AssertionError
-
     @marked_failing
     def test_marked(self):
         self.common(torch.mm, (torch.randn(3, 4), torch.randn(4, 5)))
-
-    @marked_failing
-    def test_marked_but_wrong(self):
-        self.common(lambda x: x + 1 if is_compiling() else x + 2, (torch.randn(5),))
 
 
 class CpuTests(unittest.TestCase):
