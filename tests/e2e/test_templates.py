@@ -77,12 +77,18 @@ def test_the_mark_of_a_copy_hides_no_wrong_value_and_its_location_is_the_templat
 
 
 SHARED = """
-import torch
+import os, torch
 from torch._inductor import config
 
 def count(graph):
     with open(__file__ + ".log", "a") as log:
         log.write("graph ")
+
+@torch.library.custom_op("test::fragile", mutates_args=())
+def fragile(x: torch.Tensor) -> torch.Tensor:
+    return os.abort() if len(x) % 8 else x.clone()
+
+fragile.register_fake(torch.empty_like)
 
 class Template:
     @config.patch(post_grad_custom_post_pass=count)
@@ -96,6 +102,9 @@ class Template:
 
     def test_own_compile(self):
         self.assertEqual(torch.compile(torch.sin)(torch.zeros(8)), torch.zeros(8))
+
+    def test_eager_dies_elsewhere(self):
+        self.common(lambda x: fragile(x) + 1, (torch.randn(8),))
 
     def test_half_of_two(self):
         self.common(lambda x: torch.nn.functional.avg_pool2d(x, 2) + 1, (torch.randn(3, 4, 2, 10),))

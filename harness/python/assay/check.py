@@ -17,6 +17,7 @@ from assay.compare.comparison import compare
 from assay.compare.differences import Verdict
 from assay.compare.draws import Draws, watch_draws
 from assay.compare.snapshot import NoGradient, Snapshot, largest_defined, take_snapshot
+from assay.inputs.probing import calls_trusting_operator, survives
 from assay.inputs.resizing import constant_dimensions, derive_calls
 from assay.inputs.seeding import Generators, seed_generators
 from assay.inputs.stress import HarderCalls
@@ -133,14 +134,21 @@ class Check:
         """Only a compilation shows which dimensions are symbolic."""
         program = self._program
         self._backend.traced_inputs = []
-        with self._dry_run() or contextlib.nullcontext():
+        with self._dry_run() or contextlib.nullcontext(), self._recorder.also_to((heard := Result()).add):
             self._compile_calls()
         if not self._has_code:
             return
+        is_risky = program.device == "cpu" and any(calls_trusting_operator(graph.code) for graph in heard.graphs)
+
+        def run_eager(call: Call) -> Snapshot | BaseException:
+            if is_risky and not survives(lambda: take_snapshot(program, call)):
+                raise CaseError("eager does not survive this shape", call.size)
+            return self._run_eager(call)
+
         self._shapes = shapes.read_shapes(self._backend.traced_inputs)
         if constants := constant_dimensions(program.calls[0], self._shapes):
             self._recorder.note(f"specialised to a constant: {', '.join(constants)}")
-        derived = derive_calls(program.calls[0], self._shapes, self._run_eager, program.seed)
+        derived = derive_calls(program.calls[0], self._shapes, run_eager, program.seed)
         if not derived:
             self._recorder.note(f"no further shape could be derived from {program.calls[0].size}")
             return

@@ -165,7 +165,7 @@ class Differences:
         program, actual, expected = self._program, as_tensor(one), as_tensor(other)
         if actual is None or expected is None:
             return None
-        if not program.compare_values:
+        if not program.compare_values and not name.startswith("gradient"):
             self._left_out.add(name)
             self._unchecked.append(Unchecked("the values", "the test asks that they be left out"))
             return None

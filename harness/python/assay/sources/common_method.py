@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import functools
 import unittest
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -11,6 +10,7 @@ import torch
 
 from assay.check import Check
 from assay.compare.snapshot import take_snapshot
+from assay.compare.state import State
 from assay.inputs.copies import copy_inputs, tensors_in
 from assay.inputs.resizing import describe_shapes
 from assay.inputs.seeding import seed_generators
@@ -20,6 +20,13 @@ from assay.model.result import Compared, Graph, Stage, Step
 from assay.protocol.messages import DynamicCall
 from assay.pytorch import compiler, eager
 from assay.sources.base import Context
+
+
+@dataclasses.dataclass(frozen=True)
+class _Outcome:
+    returned: Any
+    inputs: list[torch.Tensor]
+    """After the call."""
 
 
 class Common:
@@ -64,11 +71,14 @@ class Common:
         if device != "cpu":
             model = model.to(device) if isinstance(model, torch.nn.Module) else model
             args, kwargs = copy_inputs((args, kwargs), device) if copy_to_gpu else (args, kwargs)
-        assertion = None
-        if callable(assert_equal):
-            assertion = functools.partial(
-                assert_equal, test, atol=atol, rtol=rtol, equal_nan=True, exact_dtype=exact_dtype
-            )
+
+        def own_assertion(actual: _Outcome, expected: _Outcome) -> None:
+            assert callable(assert_equal)
+            options: dict[str, Any] = {"atol": atol, "rtol": rtol, "equal_nan": True}
+            assert_equal(test, actual.returned, expected.returned, exact_dtype=exact_dtype, **options)
+            test.assertEqual(actual.inputs, expected.inputs, **options)
+
+        assertion = own_assertion if callable(assert_equal) else None
 
         def check(args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> None:
             program = Program(
@@ -110,7 +120,7 @@ class Common:
             model = model.half() if isinstance(model, torch.nn.Module) else model
             check(halves, kwargs)
 
-    def _check(self, program: Program, assertion: Callable[[Any, Any], None] | None) -> None:
+    def _check(self, program: Program, assertion: Callable[[_Outcome, _Outcome], None] | None) -> None:
         context, call = self._context, program.calls[0]
         program = context.backend.adapt(program)
         compiled = context.backend.compile(
@@ -139,7 +149,7 @@ class Common:
         if assertion or not (check.has_code and context.hand_over(finish)):
             finish()
         if assertion:
-            assertion(_returned(program, compiled.call), _returned(program, program.subject))
+            assertion(_outcome(program, compiled.call), _outcome(program, program.subject))
 
     def _require_error(self, program: Program, compiled: Callable[..., Any], expected: BaseException) -> None:
         """Eager has raised, so the compiled side must raise too, whether it is traced or run."""
@@ -188,7 +198,12 @@ class _GraphsOfCall:
                 self._backend.channel.send(call if self._ran is None else dataclasses.replace(call, graphs=self._ran))
 
 
-def _returned(program: Program, function: Callable[..., Any]) -> Any:
+def _outcome(program: Program, function: Callable[..., Any]) -> _Outcome:
     args, kwargs = copy_inputs((program.calls[0].args, program.calls[0].kwargs))
     seed_generators(program.seed, program.device)
-    return function(*args, **kwargs)
+    state = State(program.subject, args, kwargs)
+    try:
+        returned = function(*args, **kwargs)
+        return _Outcome(*copy_inputs((returned, tensors_in((args, kwargs)))))
+    finally:
+        state.restore()
