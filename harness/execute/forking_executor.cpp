@@ -59,7 +59,8 @@ class BatchRunner {
         return prepare(members.subspan(at + 1));
       }
       member.worker = worker;
-      if (shares_code(member)) generate_method(member, context_);
+      const bool is_method = !member.attempt->test->qualified.empty();
+      if (is_method && !member.record.is_settled()) generate_method(member, context_);
       if (member.generated) paused += member.generated->checks.size() + 1;
       if (paused >= 2 * most_waiting) fitness = Fitness::full;
       context_.listener.on_prepared(*member.attempt);
@@ -71,12 +72,6 @@ class BatchRunner {
       }
     }
     for (Prepared& held : members.first(at)) ready_.push_back(&held);
-  }
-
-  /// With one toolchain, a test method is best left to run straight through.
-  static bool shares_code(const Prepared& member) {
-    const Attempt& attempt = *member.attempt;
-    return !attempt.test->qualified.empty() && attempt.toolchains.size() > 1 && !member.record.is_settled();
   }
 
   std::shared_ptr<Worker> open_file(std::span<const Prepared> members, TestRecord& record) {

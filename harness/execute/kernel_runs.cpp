@@ -186,8 +186,8 @@ class Runs {
   /// Returns false, with the run as it was before the method, if the method has to hear of an outcome.
   bool run_checks(Run& run) {
     for (const auto& paused : std::exchange(run.checks, {})) {
-      const auto fork = paused->fork();
-      Exchange exchange(*fork, run.record, context_.plan.timeout);
+      const auto fork = run.test->attempt->toolchains.size() > 1 ? paused->fork() : nullptr;
+      Exchange exchange(fork ? *fork : *paused, run.record, context_.plan.timeout);
       Exchange::State state{};
       while ((state = exchange.advance()) == Exchange::State::waiting_for_kernel)
         build_kernels(std::array{&run.record}, toolchain_, context_.builder, batching_);
@@ -253,8 +253,10 @@ void generate_method(Prepared& test, const BatchContext& context) {
     generated->checks.push_back(method.fork());
     method.answer(false);
   }
-  if (state == Exchange::State::replied && !generated->record.built_by_inductor)
-    test.generated = std::move(generated);
+  if (state != Exchange::State::replied || !exchange.reply<request::GenerateTest>()) return;
+  // A method that fails after a check may have missed something that only real kernels do.
+  const bool is_in_doubt = generated->record.is_settled() && !generated->checks.empty();
+  if (!is_in_doubt && !generated->record.built_by_inductor) test.generated = std::move(generated);
 }
 
 void run_prepared(std::span<Prepared* const> tests, const Toolchain& toolchain, Batching batching,

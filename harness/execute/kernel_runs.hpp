@@ -38,8 +38,9 @@ struct Prepared {
   }
 };
 
-/// Generates the code of a test method once for all its toolchains. It gives up, and each toolchain runs the
-/// method for itself, if the method's own code needs a kernel or if it makes too many checks.
+/// Generates the code of a test method once for all its toolchains, and for one batch. It gives up, and each
+/// toolchain runs the method for itself, if the method's own code needs a kernel or if it makes too many
+/// checks.
 void generate_method(Prepared& test, const BatchContext& context);
 
 /// Forks that have generated code and wait for the compiler, each with some 50 MiB of its own.

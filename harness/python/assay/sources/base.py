@@ -52,6 +52,8 @@ class Test(ABC):
     name: str
     dtype: str
     line: int
+    may_hand_over = False
+    """Whether it seems to use `Context.hand_over`."""
     qualified = ""
     """Another name, for where two files of a run have a test of this one."""
 

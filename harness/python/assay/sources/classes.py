@@ -3,9 +3,10 @@
 import dataclasses
 import inspect
 import itertools
+import re
 import unittest
 from collections.abc import Callable, Iterator
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import torch
@@ -18,6 +19,7 @@ from assay.sources.base import Context, Test
 from assay.sources.method_run import as_test_case, insisting_on_body, run_method
 
 _DEVICES = ("cpu", "cuda", "xpu", "mps")
+_COMPILES = re.compile("compile|optimize|run_and_get|check_model")
 _DEFERRED = inspect.CO_COROUTINE | inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR
 _NOT_DYNAMIC = [Kind.NO_KERNEL, Kind.NO_LOOP, Kind.STATIC_LOOP, Kind.RECOMPILES, Kind.CODEGEN_ERROR]
 _ANY_FAILURE: list[Kind] = [kind for kind in Kind if kind != Kind.CASE_ERROR]
@@ -42,6 +44,8 @@ class MethodTest(Test):
         """The device that `copy_tests` has put in its name."""
         self.name = self._documented_name()
         self.qualified = f"{owner.__name__}.{self.name}"
+        names = set(_names_in(self._code)) if self._code else set()
+        self.may_hand_over = "common" in names or not any(_COMPILES.search(name) for name in names)
 
     def _documented_name(self) -> str:
         name = self.method_name
@@ -169,6 +173,13 @@ def _layers(method: Any) -> Iterator[Callable[..., Any]]:
         defaults = getattr(method, "__defaults__", None) or ()
         held = (d for d in defaults if isinstance(d, FunctionType) and d.__qualname__ == method.__qualname__)
         method = next(held, getattr(method, "__wrapped__", None))
+
+
+def _names_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _names_in(inner)
 
 
 def _awaits_parameters(method: Any) -> bool:

@@ -115,9 +115,7 @@ class Session:
             case messages.RunTest(case, dtype):
                 return self._run_test(case, dtype, DeviceFaults())
             case messages.GenerateTest(case, dtype):
-                self._hands_over = True
-                self._run_test(case, dtype, DeviceFaults())
-                return True
+                return self._generate_test(case, dtype)
             case messages.StartPersistent(device, warm):
                 return self._start_persistent(device, warm)
             case messages.RunInPlace(case, dtype, known_faults):
@@ -296,6 +294,13 @@ class Session:
             test, context = self._start_test(case, dtype, dry_run=False)
             context.backend.faults = faults
             test.run(context)
+
+    def _generate_test(self, case: str, dtype: str) -> bool:
+        """Declines a method that would most likely stop at a kernel of its own, and have to start over."""
+        self._hands_over = self._file.loaded.test(case, dtype).may_hand_over and self._run.wrapper == Wrapper.PYTHON
+        if self._hands_over:
+            self._run_test(case, dtype, DeviceFaults())
+        return self._hands_over
 
     def _hand_over(self, finish: Callable[[], None]) -> bool:
         """The command forks this process while it waits. No thread but this one would live on in a fork."""
