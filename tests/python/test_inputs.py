@@ -76,3 +76,9 @@ def test_only_a_guard_that_a_size_of_two_explains_is_excused(rows, guard, outgro
     shapes = SymbolicShapes({"[0][0]": MATRIX}, set(), [guard])
     derived = derive_calls(Call("", (torch.ones(rows, 6),)), shapes, lambda call: None, 0)
     assert [call.outgrows_first for call, _ in derived] == [outgrows] * 2
+
+
+def test_no_derived_size_is_one():
+    rest = SymbolicInput([8 - ROWS], [sympy.Integer(1)])
+    shapes = SymbolicShapes({"[0][0]": SymbolicInput([ROWS], [sympy.Integer(1)]), "[0][1]": rest}, set())
+    assert derived_shapes((torch.ones(2), torch.ones(6)), shapes) == [[(4,), (4,)], [(6,), (2,)]]

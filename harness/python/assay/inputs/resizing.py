@@ -60,6 +60,7 @@ def derive_calls(
         broken = [guard for guard in shapes.guards if _is_false(guard, sizes)]
         if (
             sizes in seen
+            or resizer.collapses(sizes)
             or any(map(_rules_out_one, broken))
             or not (resized := resizer.resize(sizes, smaller=is_large))
         ):
@@ -201,6 +202,11 @@ class _Resizer:
             leaves.append(made.get(id(leaf), leaf))
         args, kwargs = eager.with_leaves((self._call.args, self._call.kwargs), leaves)
         return Call(describe_shapes(args, kwargs), args, kwargs, invented=True)
+
+    def collapses(self, sizes: Sizes) -> bool:
+        """Whether a size that follows from others, such as `8 - s0`, falls to 0 or 1, for which no graph is."""
+        following = [size for _, each in self._leaves if each and each.strides for size in each.sizes if size.args]
+        return any(extent < 2 for extent in _evaluate(following, sizes) or ())
 
     def _elements_at(self, sizes: Sizes) -> int:
         tensors = (symbolic for _, symbolic in self._leaves if symbolic and symbolic.strides is not None)

@@ -65,6 +65,8 @@ def run_method(test: unittest.TestCase, context: Context) -> None:
             recorder.fail(Kind.CRASH, f"compiled code raised {summarise(error)}", size, error)
         else:
             recorder.fail(Kind.CASE_ERROR, f"the test raised {summarise(error)}", error=error)
+    if not (context.backend.graphs or outcome.raised or outcome.skipped):
+        recorder.note("it gave assay no graph to check, so only its own assertions counted")
     for skipped, reason in outcome.skipped:
         if getattr(skipped, "test_case", None) is not test:
             raise unittest.SkipTest(reason)
