@@ -60,7 +60,8 @@ class BatchRunner {
       }
       member.worker = worker;
       const bool is_method = !member.attempt->test->qualified.empty();
-      if (is_method && !member.record.is_settled()) generate_method(member, context_);
+      if (is_method && batch_.batching == Batching::together && !member.record.is_settled())
+        generate_method(member, context_);
       if (member.generated) paused += member.generated->checks.size() + 1;
       if (paused >= 2 * most_waiting) fitness = Fitness::full;
       context_.listener.on_prepared(*member.attempt);

@@ -79,7 +79,7 @@ class MethodTest(Test):
         return _NOT_DYNAMIC if testing.is_not_dynamic(method) else []
 
     def run(self, context: Context) -> None:
-        owner = self.owner if self.instance else as_test_case(self.owner, context)
+        owner: type[unittest.TestCase] = self.owner if self.instance else as_test_case(self.owner, context)
         is_deferred = self._code and self._code.co_flags & _DEFERRED
         if is_deferred and not issubclass(owner, unittest.IsolatedAsyncioTestCase):
             # On the class, since PyTorch's TestCase wraps the method as it is made, and drops what that returns.
@@ -97,26 +97,27 @@ def template_tests(module: ModuleType, device: str = "cpu") -> list[Test]:
     for owner in own:
         if names := [n for n, m in vars(owner).items() if n.startswith("test") and _awaits_parameters(m)]:
             testing.expand_parametrized(owner, names)
-    tests = [*_loaded_tests(module), *(test for owner in own for test in _template_methods(owner))]
-
-    here = [test for test in tests if test.copied_for in (None, device)]
-    stand_ins = [test for test in here if test.instance or test.copied_for]
-    functions, copies = {id(test.function) for test in stand_ins}, {test.name for test in here if test.copied_for}
-    chosen = stand_ins + [
-        t for t in here if t not in stand_ins and id(t.function) not in functions and t.name not in copies
-    ]
-    # A copy for another device runs on this one only if nothing else has its name.
-    names = {test.name for test in chosen}
-    chosen += {
-        t.name: t for t in reversed(tests) if t.copied_for not in (None, device) and t.name not in names
-    }.values()
-
+    chosen = _choose([*_loaded_tests(module), *(test for owner in own for test in _template_methods(owner))], device)
     places = {owner: at for at, owner in enumerate(dict.fromkeys([*own, *classes]))}
     chosen.sort(key=lambda test: (hasattr(test.owner, "device"), places.get(test.owner, len(places))))
     _tell_apart(chosen)
     if any(test.instance is None for test in chosen):
         testing.test_case()  # Once, and not in the fork of each test.
-    return sorted(chosen, key=lambda test: test.line)
+    chosen.sort(key=lambda test: test.line)
+    return [*chosen]
+
+
+def _choose(tests: list[MethodTest], device: str) -> list[MethodTest]:
+    chosen = [test for test in tests if test.copied_for == device or (test.instance and not test.copied_for)]
+    templates = [test for test in tests if not test.instance and not test.copied_for]
+    # A template's method runs only if no test holds it. A copy that hides its original is known by its name.
+    held, originals = {id(test.function) for test in chosen}, {id(test.function) for test in templates}
+    copies = {test.name for test in chosen if test.copied_for and id(test.function) not in originals}
+    chosen += [test for test in templates if id(test.function) not in held and test.name not in copies]
+    # A copy for another device runs on this one only if nothing else has its name.
+    names = {test.name for test in chosen}
+    others = {test.name: test for test in reversed(tests) if test.copied_for and test.name not in names}
+    return [*chosen, *others.values()]
 
 
 def _loaded_tests(module: ModuleType) -> list[MethodTest]:
