@@ -64,7 +64,7 @@ def test_the_debugger_stops_on_the_terminal(tmp_path):
         assert "stops()" in read_until("(Pdb) ")
         assert "(42, True)" in ask("p secret, __import__('os').isatty(0)")
         assert "wrong float32: mismatch" in ask("c")
-        assert "True" in ask("p actual is not expected")
+        assert "1.0" in ask("p (expected.values['output'] - actual.values['output']).mean().round().item()")
         assert "not_lowered float32: codegen-error" in ask("c")
         assert "'nothing'" in ask("p excuse")
         assert "(Pdb)" not in ask("c", "Report:")

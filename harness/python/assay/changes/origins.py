@@ -40,7 +40,7 @@ class Origins:
             (sysconfig.get_path("stdlib"), Origin.STANDARD),
         ]
         self._folders = [(os.path.join(folder, ""), origin) for folder, origin in folders]
-        self._no_inputs = ("/proc/", "/sys/", "/dev/", os.path.join(cache, ""))
+        self._no_inputs = ("/proc/", "/sys/", os.path.join(cache, ""))
         self._made: set[str] = set()
         self._known: dict[str, Origin] = {}
 
@@ -76,7 +76,8 @@ class Origins:
         self._made.add(path)
 
     def is_input(self, path: str) -> bool:
-        if os.path.join(path, "").startswith(self._no_inputs):
+        is_device = path.startswith("/dev/") and not path.startswith("/dev/shm/")
+        if is_device or os.path.join(path, "").startswith(self._no_inputs):
             return False
         while path and path not in self._made:
             path = path.rpartition("/")[0]

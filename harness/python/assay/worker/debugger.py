@@ -52,7 +52,7 @@ class Debugger:
         frames = [frame for frame, _ in traceback.walk_stack(sys._getframe(1))]
         comparing = [frame for frame in frames if {"actual", "expected"} <= set(frame.f_code.co_varnames)]
         if comparing:
-            print("assay: `actual` has the compiled code's results, and `expected` has eager's")
+            print("assay: `actual.values` has the compiled code's results, and `expected.values` has eager's")
         session.interaction((comparing or frames)[0], None)
 
     def _take_terminal(self) -> None:
