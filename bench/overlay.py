@@ -56,7 +56,7 @@ def _make_own_folder(path: Path) -> None:
 
 def functions_in(source: str) -> dict[str, ast.FunctionDef]:
     """Those at the top level and in its classes, by their qualified names."""
-    found = {}
+    found: dict[str, ast.FunctionDef] = {}
     for node in ast.parse(source).body:
         prefix, members = (node.name + ".", node.body) if isinstance(node, ast.ClassDef) else ("", [node])
         found |= {prefix + member.name: member for member in members if isinstance(member, ast.FunctionDef)}
@@ -64,7 +64,8 @@ def functions_in(source: str) -> dict[str, ast.FunctionDef]:
 
 
 def first_line(node: ast.stmt) -> int:
-    return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+    parts: list[ast.stmt | ast.expr] = [node, *getattr(node, "decorator_list", ())]
+    return min(part.lineno for part in parts)
 
 
 def with_statement(source: str, function: ast.FunctionDef, statement: str) -> str:

@@ -19,7 +19,7 @@ _AREAS = {
     "pass": (3, [f"_inductor/fx_passes/{name}.py" for name in ("post_grad", "joint_graph", "reinplace")]),
     "scheduler": (3, ["_inductor/scheduler.py"]),
     "codegen": (4, [f"_inductor/codegen/{name}.py" for name in ("cpp", "cpp_utils", "common", "wrapper")]),
-    "behind a cache": (4, ["_meta_registrations.py", "utils/_sympy/functions.py"]),
+    "behind a cache": (4, ["_meta_registrations.py", "_subclasses/fake_impls.py"]),
     "cached": (4, ["_inductor/utils.py", "_inductor/sizevars.py", "fx/experimental/symbolic_shapes.py"]),
 }
 _FILES = [file for _, files in _AREAS.values() for file in files]
@@ -104,12 +104,15 @@ def _outcomes(out: Path) -> dict[Test, Any]:
 
 
 def _functions_of_tests(out: Path) -> tuple[set[Function], dict[Test, set[Function]]]:
-    """Those of the fork server, and those of each test."""
+    """Those of the fork server, and those of each test; less those of the files that count as a whole."""
     lines = [json.loads(line) for line in (out / ".dependencies.jsonl").read_text().splitlines()[1:]]
     dependencies = [line for line in lines if line[0] not in ("group", "test")]
 
+    whole = {line[1] for line in dependencies if line[0] == "file"}
+
     def functions(numbers: list[int]) -> set[Function]:
-        return {(dependencies[number][1], line) for number in numbers for line in dependencies[number][3]}
+        used = [dependencies[number] for number in numbers]
+        return {(path, line) for _, path, _, first_lines in used for line in first_lines if path not in whole}
 
     shared = functions([number for line in lines if line[0] == "group" for number in line[1]])
     return shared, {(line[2], line[3]): functions(line[5]) for line in lines if line[0] == "test"}

@@ -48,6 +48,12 @@ def has_nonlocal(code: CodeType) -> bool:
     )
 
 
+def is_sympy_method(frame: FrameType) -> bool:
+    """sympy keeps what these return, and calls some of them in an order that it draws at random."""
+    owner = _class_of(frame)
+    return owner is not None and any(base.__module__.startswith("sympy.core") for base in owner.__mro__)
+
+
 class CacheFinder:
     def __init__(self) -> None:
         self._lasting_classes: set[type] = set()
@@ -58,13 +64,10 @@ class CacheFinder:
             self._lasting_classes.add(type(_first_argument(frame)))
 
     def is_always_cached(self, frame: FrameType) -> bool:
-        """Whether it is a method whose result somebody else keeps, as sympy or `cached_property` does."""
-        code = frame.f_code
-        owner = frame.f_globals.get(code.co_qualname.partition(".")[0])  # type: ignore[attr-defined,unused-ignore]
-        if not isinstance(owner, type):
+        """Whether it is a method whose result a decorator may keep, as `cached_property` does."""
+        code, owner = frame.f_code, _class_of(frame)
+        if owner is None:
             return False
-        if any(base.__module__.startswith("sympy.core") for base in owner.__mro__):
-            return True
         method = vars(owner).get(code.co_name)
         plain = getattr(method, "fget", None) or getattr(method, "__func__", method)
         is_wrapped = method is not None and getattr(plain, "__code__", None) is not code
@@ -130,7 +133,7 @@ class CacheFinder:
 def _measure(
     places: list[tuple[Mapping[str, Any], str]], variables: list[tuple[str, str]], frame: FrameType
 ) -> list[int]:
-    values = [namespace.get(name) for namespace, name in places]
+    values: list[Any] = [namespace.get(name) for namespace, name in places]
     if variables:
         local = frame.f_locals
         for name, attribute in variables:
@@ -165,6 +168,11 @@ def _namespace(owner: object, name: str) -> Mapping[str, Any]:
         if name in space and (space is spaces[0] or _is_table(space[name])):
             return space
     return spaces[0]
+
+
+def _class_of(frame: FrameType) -> type | None:
+    owner = frame.f_globals.get(frame.f_code.co_qualname.partition(".")[0])  # type: ignore[attr-defined]
+    return owner if isinstance(owner, type) else None
 
 
 def _first_argument(frame: FrameType) -> object:

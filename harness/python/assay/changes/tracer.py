@@ -16,7 +16,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
-from assay.changes.caches import CacheFinder, Measure, code_of
+from assay.changes.caches import CacheFinder, Measure, code_of, is_sympy_method
 from assay.changes.origins import Origin, Origins, absolute
 from assay.changes.outside import Item, Outside, Use
 from assay.changes.user_state import UserState
@@ -184,7 +184,10 @@ class Tracer:
         if origin is Origin.PYTORCH and not code.co_flags & _PAUSING and id(code) not in self._regions:
             if code.co_name == "__init__" and _is_importing(frame):
                 self._finder.note_import_time_call(frame)
-            if self._finder.is_always_cached(frame):
+            if is_sympy_method(frame):
+                self._keep((absolute(code.co_filename), Use.FILE))
+                self._add_region(code, None, frame)
+            elif self._finder.is_always_cached(frame):
                 self._add_region(code, None, frame)
             elif measure := self._finder.measure_for(frame):
                 self._add_region(code, measure, frame)
