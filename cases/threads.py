@@ -1,4 +1,4 @@
-"""The other forms of a CPU kernel: OpenMP regions, which small sizes would not get, and scalar loops."""
+"""The other forms of a CPU kernel: OpenMP regions, which small sizes would not get, one thread, and scalar loops."""
 
 import torch
 import torch.nn.functional as F
@@ -7,6 +7,7 @@ from _inputs import distinct, normal, quarters, sample
 from assay import case
 
 PARALLEL = {"cpp.threads": 4, "cpp.min_chunk_size": 1}
+ONE_THREAD = {"cpp.threads": 1}
 SCALAR = {"cpp.simdlen": 1}
 
 
@@ -99,3 +100,21 @@ def scalar_masked_load(x):
 @case(normal("n m"), config={"cpp.enable_loop_tail_vec": False})
 def scalar_tail_after_vectors(x):
     return x.exp(), x.sum(1)
+
+
+@case(normal("n m", "m"), config=ONE_THREAD, sizes=(700, 901))
+def one_thread_pointwise(x, row):
+    """At a size that two threads would share."""
+    return (x * row).tanh(), x.t().contiguous()
+
+
+@case(quarters("n 64"), config=ONE_THREAD, sizes=(700, 901))
+def one_thread_reductions(x):
+    return x.sum(), x.argmax(), torch.var_mean(x)
+
+
+@case(lambda n, dtype: (*quarters("n 9")(n, dtype), torch.randint(3, (n,))), config=ONE_THREAD)
+def one_thread_scatter(source, rows):
+    """One thread adds without atomics, and Inductor lowers scatter_add itself."""
+    sums = source.new_zeros(3, 9)
+    return sums.index_put((rows,), source, accumulate=True), sums.scatter_add(0, rows[:, None].expand(-1, 9), source)

@@ -211,6 +211,16 @@ Json changes_of(const Summary& summary, const Survey& survey) {
   return json;
 }
 
+/// For each test with parts that were not compared: its number, how many they are, and the first of them.
+Json unchecked_of(const Summary& summary) {
+  Json rows = Json::array();
+  for (size_t at = 0; at < summary.tests.size(); ++at) {
+    const std::vector<Unchecked>& parts = summary.tests[at].result->unchecked;
+    if (!parts.empty()) rows.push_back(Json::array({at, parts.size(), parts[0].what, parts[0].why}));
+  }
+  return rows;
+}
+
 Json index_of(const Summary& summary, const Survey& survey) {
   Json index;
   index["headline"] = headline(summary);
@@ -228,6 +238,7 @@ Json index_of(const Summary& summary, const Survey& survey) {
   index["origins"] = {heading_of(Origin::pytorch), heading_of(Origin::setup), heading_of(Origin::table)};
   index["columns"] = columns_of(summary);
   index["causes"] = causes_of(summary);
+  index["unchecked"] = unchecked_of(summary);
   index["testsPerChunk"] = tests_per_chunk;
   Pool words;
   Json rows = Json::array();

@@ -146,6 +146,11 @@ void build_result(const TestRecord& record, Result& result) {
   check_code(record, result);
   for (const Finding& finding : result.findings) result.failures.insert(finding.kind);
   result.reached = how_far(record, result.failures);
+  const bool got_to_compare = record.stage == Stage::compare || record.kernels.empty();
+  if (got_to_compare && result.sizes.empty() && result.failures.empty() && !result.unchecked.empty()) {
+    const Unchecked& last = result.unchecked.back();
+    result.skip_reason = fmt::format("nothing could be compared: {}, as {}", last.what, last.why);
+  }
 }
 
 Result combine_attempts(Result first, Result rerun) {

@@ -21,7 +21,7 @@ size_t bytes_to_build(const TestRecord& record) {
 
 /// Runs the kernels of a worker's tests one after another in one fork of it, which saves a fork for each.
 ///
-/// Only a pass is taken on trust. A failure ends the fork, and is judged as if the test had run alone.
+/// Only a pass is taken on trust. A failure ends the fork, and is tried again alone.
 class SharedFork {
  public:
   SharedFork(Worker& worker, Duration timeout) : worker_(worker), timeout_(timeout) {}
@@ -46,6 +46,7 @@ class SharedFork {
   Try run_after(std::span<const Entry> earlier, const Entry& test) const;
   std::optional<TestRecord> judge_failure(TestRecord failure, std::span<const Entry> earlier,
                                           const Entry& test) const;
+  std::span<const Entry> narrow_down(std::span<const Entry> earlier, const Entry& test) const;
 
   Worker& worker_;
   Duration timeout_;
@@ -84,27 +85,43 @@ SharedFork::Try SharedFork::run_after(std::span<const Entry> earlier, const Entr
   return run_in(*fork, test);
 }
 
-/// The earlier tests are blamed only if it fails after them every time, and never without them. Any other
-/// failure stands, or a test that fails now and then would go unseen.
+/// The earlier tests are named only if it fails after them every time, and never without them. The failure
+/// stands either way: a program that ran both kernels would meet it too.
 std::optional<TestRecord> SharedFork::judge_failure(TestRecord failure, std::span<const Entry> earlier,
                                                     const Entry& test) const {
   constexpr int confirmations = 2;
-  Try alone;
   for (int count = 0; count < confirmations; ++count) {
-    alone = run_after({}, test);
+    Try alone = run_after({}, test);
     if (!alone.passed) return std::move(alone.record);
   }
   for (int count = 0; count < confirmations; ++count) {
     if (run_after(earlier, test).passed) return failure;
   }
   std::vector<std::string> suspects;
-  for (const Entry& other : earlier) suspects.push_back(other.name.case_name);
-  if (alone.record) {
-    alone.record->notes.push_back(fmt::format(
-        "it failed only in a process that had run {}; --toolchain clang-asan may show a stray write",
-        fmt::join(suspects, ", ")));
+  for (const Entry& other : narrow_down(earlier, test)) suspects.push_back(other.name.case_name);
+  for (Finding& finding : std::span(failure.findings).subspan(test.prepared.findings.size())) {
+    finding.message =
+        fmt::format("only in a process that has run {}: {}", fmt::join(suspects, ", "), finding.message);
+    finding.detail += "\nIt passes alone. --toolchain clang-asan may show a stray write of the earlier test.";
   }
-  return std::move(alone.record);
+  return failure;
+}
+
+/// Halves the earlier tests for as long as one half still does the harm.
+std::span<const SharedFork::Entry> SharedFork::narrow_down(std::span<const Entry> earlier,
+                                                           const Entry& test) const {
+  while (earlier.size() > 1) {
+    const auto front = earlier.first(earlier.size() / 2);
+    const auto back = earlier.subspan(front.size());
+    if (!run_after(back, test).passed) {
+      earlier = back;
+    } else if (!run_after(front, test).passed) {
+      earlier = front;
+    } else {
+      break;
+    }
+  }
+  return earlier;
 }
 
 request::RunTest run_request(const Prepared& test) {

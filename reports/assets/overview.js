@@ -59,6 +59,18 @@ function causesSection() {
   return causes.length > 0 && section("Causes", "of what is unexpected", h("div.box", pagedList(causes, causeRow, 6, 50)));
 }
 
+function uncheckedRow([id, count, what, why]) {
+  const test = report.tests[id];
+  return h("a.row", { href: testLink(test) }, tag("unchecked", "warn"), h("span.name", test.name),
+    h("span.muted.clipped", `${what}: ${why}`, count > 1 && `, and ${number(count - 1)} more`),
+    h("span.muted.aside", `${test.dtype} on ${test.column.label}`));
+}
+
+function uncheckedSection() {
+  return report.unchecked.length > 0 && section("Not compared", `parts of ${countOf(report.unchecked.length, "test")}`,
+    h("div.box", pagedList(report.unchecked, uncheckedRow, 6, 50)));
+}
+
 function commandsSection() {
   const runs = report.runs.filter((run) => run.command);
   return runs.length > 0 && section("Command", `seed ${distinct(runs.map((run) => run.seed)).join(", ")}`,
@@ -68,6 +80,6 @@ function commandsSection() {
 function overviewView() {
   return h("div.view", verdictHeading(), runNotices(), changesBanner(),
     h("div.cards", report.columns.map(toolchainCard)),
-    report.tests.length > 0 && [causesSection(), matrixSection(), heatSection(), timeSection()],
+    report.tests.length > 0 && [causesSection(), uncheckedSection(), matrixSection(), heatSection(), timeSection()],
     commandsSection());
 }

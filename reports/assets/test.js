@@ -49,6 +49,7 @@ function measurementBox(details) {
   return h("div.box.padded", factList([
     ["Attempts", details.verdict !== "flaky" && attemptsOf(details)],
     ["Compared at", details.sizes.join(", ")],
+    ["Not compared", details.unchecked?.map(({ what, why }) => h("div", `${what}: ${why}`))],
     ["PyTorch's own check", passes !== undefined && `finds the code ${passes ? "dynamic" : "not dynamic"}`],
     ["Time", spent.join(" · ")],
     ["Notes", details.notes.length > 0 && details.notes.map((note) => h("div", note))],

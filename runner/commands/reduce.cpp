@@ -42,10 +42,6 @@ Result choose_failure(const std::string& name, std::vector<Result> results, cons
                             join_kinds(chosen.failures)),
                 see);
   }
-  if (gravest_finding(chosen)->aspect == Aspect::distribution) {
-    throw Error(
-        fmt::format("{} differs in random values, which a script could not compare with eager's", name), see);
-  }
   if (chosen.configuration.device != "cpu")
     throw Error("assay reduce runs on the CPU only",
                 "If the test fails there too, run it with --device cpu first.");

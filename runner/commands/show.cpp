@@ -67,6 +67,9 @@ void show(const Result& result, const StoredRun& run, const std::optional<Expect
   if (!result.file.empty()) print_part("Case", fmt::format("{}:{}", display_path(result.file), result.line));
   print_part("Failures", explain_findings(result, detail_lines));
   print_part("Compared at", fmt::format("{}", fmt::join(result.sizes, ", ")));
+  std::string unchecked;
+  for (const auto& [what, why] : result.unchecked) unchecked += fmt::format("{}: {}\n", what, why);
+  print_part("Not compared", trim(unchecked));
   print_part("Notes", fmt::format("{}", fmt::join(result.notes, "\n")));
   std::string loops;
   for (const Loop& loop : result.loops) {

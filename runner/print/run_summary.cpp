@@ -57,6 +57,12 @@ void print_short_reach(const StoredRun& run) {
   }
 }
 
+std::string describe_unchecked(const StoredRun& run) {
+  const auto count =
+      std::ranges::count_if(run.results, [](const Result& result) { return !result.unchecked.empty(); });
+  return count == 0 ? "" : fmt::format("; {} with unchecked parts", count_of(count, "test"));
+}
+
 std::string describe_early_end(const StoredRun& run) {
   const size_t found = run.results.size();
   if (run.info.state == RunState::partial)
@@ -87,8 +93,8 @@ void print_summary(const StoredRun& run, const fs::path& report) {
                                                    : fmt::format("{} unexpected", unexpected.size());
   print_line();
   print(outcome, !complete || !unexpected.empty() ? Style::red : nothing_ran ? Style::yellow : Style::green);
-  print_line(fmt::format("{}{} in {}", parts.empty() ? "" : ": ", fmt::join(parts, ", "),
-                         format_duration(run.info.wall_seconds)));
+  print_line(fmt::format("{}{} in {}{}", parts.empty() ? "" : ": ", fmt::join(parts, ", "),
+                         format_duration(run.info.wall_seconds), describe_unchecked(run)));
   if (const size_t reused = std::ranges::count(run.results, true, &Result::reused); reused > 0)
     print_line(fmt::format("{} reused, as no change can affect {}", count_of(reused, "result"),
                            reused == 1 ? "it" : "them"));

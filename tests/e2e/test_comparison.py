@@ -1,22 +1,16 @@
+"""The comparison on real kernels. tests/python has its rules one by one."""
+
 import pytest
 from runs import CASES, Run
 
 # What the first finding must say.
-FAULTS = {
-    "slightly_off": "differs in",
-    "wrong_last_column": "differs in 19 of 418",
-    "sum_one_short": "differs in",
-    "wrong_at_ties": "differs in",
-    "wrong_dtype": "has dtype torch.float64",
-    "wrong_shape": "has shape [1, 19, 22]",
-    "wrong_structure": "differ in structure",
-    "lost_nan": "eager gives nan",
-    "off_by_one_in_int64": "1152921504606846978",
-    "lost_mutation": "input 0 after the call",
-    "wrong_gradient": "gradient of input 0",
-    "WrongBuffer": "buffer calls",
-    "random_out_of_range": "far outside",
-    "unchecked_index": "raised nothing",
+FAULTS = {"wrong_last_column": "differs in 19 of 418", "unchecked_index": "raised nothing"}
+PLANTED = {
+    "wrong_output_is_the_input": "aliasing",
+    "wrong_outputs_share_memory": "aliasing",
+    "wrong_requires_grad": "requires-grad",
+    "wrong_list_for_a_tuple": "structure",
+    "wrong_parameter_update": "state",
 }
 NOT_DYNAMIC = {
     "falls_back": "no-kernel",
@@ -47,22 +41,35 @@ def test_code_that_is_not_dynamic(run, name):
 
 def test_sound_cases_pass(run):
     sound = [result for result in run.results if result["case"].lower().startswith("ok")]
-    assert len(sound) == 10
+    assert len(sound) == 8
     assert [(result["case"], result["findings"]) for result in sound if result["failures"]] == []
 
 
-@pytest.mark.parametrize(
-    ("name", "note"),
-    [
-        ("ok_long_sum", "rounding"),
-        ("ok_fused_in_low_precision", "rounding"),
-        ("ok_random", "random"),
-        ("ok_partly_uninitialised", "uninitialised"),
-    ],
-)
-def test_an_excused_difference_is_noted(run, name, note):
-    for result in run.all(name):
-        assert note in result["notes"][0]
+def test_inductors_own_draws_are_compared_exactly(run):
+    assert "unchecked" not in run.one("ok_random")
+
+
+def test_what_was_not_compared_is_shown(assay, run):
+    (item,) = run.one("ok_partly_uninitialised")["unchecked"]
+    assert "; 2 tests with unchecked parts" in run.process.stdout
+    assert f"{item['what']}: {item['why']}" in assay("show", "ok_partly_uninitialised", "--out", run.out).stdout
+    assert "ok_partly_uninitialised" in (index := (run.out / "report/assay-data/index.js").read_text())
+    assert item["why"] in index
+
+
+def test_a_test_of_which_nothing_was_compared_is_a_skip(run):
+    result = run.one("ok_nothing_to_compare")
+    assert (result["verdict"], result["skip_reason"].startswith("nothing could be compared")) == ("skip", True)
+
+
+def test_each_planted_fault_is_a_mismatch_and_each_control_passes(assay, tmp_path):
+    table = "wrong_* cpu xfail # planted\n"
+    run = Run(assay, tmp_path / "out", CASES.parent / "oracle/planted.py", "-j", 1, table=table)
+    assert len(run.results) == 21
+    for result in run.results:
+        aspects = [finding["aspect"] for finding in result.get("findings", []) if finding["kind"] == "mismatch"]
+        expected = [PLANTED.get(result["case"], "values")] if result["case"].startswith("wrong") else []
+        assert (aspects[:1], result["expected"]) == (expected, True), result["case"]
 
 
 def test_the_map_shows_where_a_tensor_differs(run):

@@ -1,4 +1,4 @@
-"""Tests that run their kernels in one process are judged as if each had one of its own."""
+"""Tests that run their kernels in one process keep their own failures apart from the harm that others do them."""
 
 import pytest
 from runs import Run
@@ -75,10 +75,10 @@ def test_tests_share_a_process_until_one_fails(run):
 @pytest.mark.parametrize(
     ("victim", "culprit"), [("wrong_after_damage", "does_damage"), ("dies_after_damage", "does_damage_again")]
 )
-def test_a_test_that_an_earlier_one_harms_passes_and_names_the_suspects(run, victim, culprit):
+def test_a_test_that_an_earlier_one_harms_is_reported_with_the_culprit(run, victim, culprit):
     result = run.one(victim)
-    assert (result["verdict"], "attempts" in result) == ("pass", False)
-    assert culprit in result["notes"][0]
+    assert not result["expected"]
+    assert result["findings"][0]["message"].startswith(f"only in a process that has run {culprit}: ")
 
 
 def test_a_failure_that_does_not_come_again_is_not_put_down_to_earlier_tests(run):

@@ -46,7 +46,7 @@ def test_what_eager_leaves_open_is_kept_out_of(run, name, place):
 def test_rounding_that_a_floor_amplifies_is_no_fault(run):
     result = run.one("ok_rounding_under_a_floor")
     assert result["verdict"] == "pass"
-    assert "output has elements that rounding decides, which were not compared" in result["notes"]
+    assert {"what": "elements of output", "why": "rounding decides them"} in result["unchecked"]
 
 
 def test_nothing_is_compiled_again(run):

@@ -42,8 +42,8 @@ def test_samples_are_resized_strided_and_differentiated(opinfo):
     assert "strides=(20, 2)" in opinfo.read(result, "case.py")
 
 
-def test_random_values_are_held_to_a_range(opinfo):
-    assert any("shape, dtype and range" in note for note in opinfo.one("opinfo.uniform")["notes"])
+def test_random_values_are_compared(opinfo):
+    assert "unchecked" not in opinfo.one("opinfo.uniform")
 
 
 def test_the_rerun_command_selects_that_test_alone(assay, opinfo):

@@ -11,8 +11,8 @@ from torch._inductor.codegen import cpp
 from assay import Wrapper
 from assay.backends import batched
 from assay.protocol import messages
-from assay.pytorch import compiler, hooks, speedups, targets
-from assay.pytorch.patches import Patches
+from assay.pytorch import compiler, corrections, hooks, speedups, targets
+from assay.pytorch.patches import Patches, private
 from assay.worker.probe import Overheard
 from assay.worker.session import Session
 from assay.worker.startup import Stopwatch
@@ -65,3 +65,19 @@ def test_a_run_leaves_nothing_to_the_next(tmp_path):
     assert all(now != then for now, then in zip(state(), before, strict=True))
     session.answer(messages.EndRun())
     assert state() == before
+
+
+def test_a_variable_cannot_turn_a_cache_back_on(monkeypatch):
+    """This is what Inductor makes of TORCHINDUCTOR_FX_GRAPH_CACHE=1 as it is imported."""
+    settings = private("torch._inductor.config")
+    monkeypatch.setattr(settings._config["fx_graph_cache"], "env_value_force", True, raising=False)
+    with Patches() as patches:
+        hooks.watch_graphs(patches, print)
+        assert settings.fx_graph_cache is False
+    assert settings.fx_graph_cache
+
+
+def test_the_command_for_clang_is_corrected():
+    assert corrections.corrected("clang++ a.cpp -fopenmp -lgomp") == "clang++ a.cpp -fopenmp"
+    assert corrections.corrected("clang++ -x c++-header a.h") == "clang++ -x c++-header a.h -c"
+    assert corrections.corrected("g++ -x c++-header a.h -lgomp") == "g++ -x c++-header a.h -lgomp"

@@ -263,6 +263,8 @@ class Check:
                 self._recorder.add(dataclasses.replace(finding, size=call.size))
             for step in (*verdict.unchecked, *map(Note, verdict.notes)):
                 self._recorder.add(step)
+            if not verdict.compared and not verdict.findings:
+                return
         self._recorder.add(Compared(call.size))
 
     def _compare(self, call: Call, actual: Snapshot, expected: Snapshot) -> Verdict:

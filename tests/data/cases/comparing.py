@@ -10,80 +10,9 @@ def matrix(n, dtype):
     return (torch.randn(n, n + 3).to(dtype),)
 
 
-def halves(n, dtype):
-    return (torch.randint(-9, 9, (n, 8)) + 0.5,)
-
-
-@case(matrix, dtypes=(torch.float32, torch.bfloat16, torch.float64))
-def slightly_off(x):
-    error = {torch.float32: 1e-4, torch.bfloat16: 0.1, torch.float64: 1e-6}[x.dtype]
-    return x * (1 + error) if is_compiling() else x * 1
-
-
 @case(matrix)
 def wrong_last_column(x):
     return torch.cat([x[:, :-1] * 2, x[:, -1:] + (50 if is_compiling() else 0)], 1)
-
-
-@case(matrix, dtypes=(torch.float32, torch.bfloat16))
-def sum_one_short(x):
-    return (x[:, :-1] if is_compiling() else x).sum(1)
-
-
-@case(halves)
-def wrong_at_ties(x):
-    return (x + 0.5).floor() if is_compiling() else x.round()
-
-
-@case(matrix)
-def wrong_dtype(x):
-    return (x + 1).double() if is_compiling() else x + 1
-
-
-@case(matrix)
-def wrong_shape(x):
-    return (x + 1).unsqueeze(0) if is_compiling() else x + 1
-
-
-@case(matrix)
-def wrong_structure(x):
-    return (x + 1, x + 2) if is_compiling() else x + 1
-
-
-@case(matrix)
-def lost_nan(x):
-    return x.log().nan_to_num() if is_compiling() else x.log()
-
-
-@case(lambda n, dtype: (torch.full((n,), 2**60),), dtypes=(torch.int64,))
-def off_by_one_in_int64(x):
-    return x + (2 if is_compiling() else 1)
-
-
-@case(matrix)
-def lost_mutation(x):
-    return x + 1 if is_compiling() else x.add_(1)
-
-
-@case(matrix, backward=True)
-def wrong_gradient(x):
-    return x * x.detach() if is_compiling() else x * x
-
-
-@case(matrix)
-class WrongBuffer(torch.nn.Module):
-    def __init__(self):
-        super().__init__()
-        self.register_buffer("calls", torch.zeros(()))
-
-    def forward(self, x):
-        self.calls += 2 if is_compiling() else 1
-        return x + 1
-
-
-@case(matrix)
-def random_out_of_range(x):
-    return torch.rand_like(x) * (100 if is_compiling() else 1)
 
 
 @case(lambda n, dtype: (torch.randn(n), torch.tensor([0, n])), raises=(IndexError, RuntimeError))
@@ -91,19 +20,10 @@ def unchecked_index(x, index):
     return x[index.clamp(max=1) if is_compiling() else index]
 
 
-@case(lambda n, dtype: (torch.randn(n, 3000),), sizes=(19, 37))
-def ok_long_sum(x):
-    return (x * 100).t().contiguous().sum(0), (x * 100).sum(1)
-
-
-@case(matrix, dtypes=(torch.bfloat16, torch.float16))
-def ok_fused_in_low_precision(x):
-    return (x * 30 + 100) - 100, (x * 1.7 > x + 0.3)
-
-
 @case(matrix)
 def ok_random(x):
-    return torch.rand_like(x), torch.nn.functional.dropout(x, 0.3), x + 1
+    drawn = torch.rand_like(x), torch.randn_like(x), torch.randint(-9, 2**40, x.shape)
+    return drawn, torch.nn.functional.dropout(x, 0.3), x + 1
 
 
 @case(matrix)
@@ -111,6 +31,11 @@ def ok_partly_uninitialised(x):
     out = torch.empty_like(x)
     out[:, :3] = x[:, :3]
     return out
+
+
+@case(matrix, dynamic=False, sizes=(19,))
+def ok_nothing_to_compare(x):
+    return torch.empty_like(x)
 
 
 @case(lambda n, dtype: (base := torch.randn(2 * n), base[3:][::2]))

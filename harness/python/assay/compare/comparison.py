@@ -6,9 +6,9 @@ import torch
 
 from assay.compare import distribution
 from assay.compare.differences import Differences, Verdict, mismatch
-from assay.compare.draws import Draws, Reading, Replay, Trace
+from assay.compare.draws import Draws, Reading, Replay, Threshold, Trace
 from assay.compare.snapshot import Snapshot
-from assay.compare.values import as_tensor
+from assay.compare.values import as_tensor, relative_distance
 from assay.inputs.seeding import Generators, seed_generators
 from assay.model.errors import own_work
 from assay.model.program import Program
@@ -47,6 +47,7 @@ def compare(
             verdict = comparison.with_equal_draws()
         if run_compiled and (draws.seeds or comparison.is_unmatched):
             verdict.findings += comparison.distributions(run_compiled, verdict)
+            verdict.compared = verdict.compared or comparison.is_unmatched
     return verdict
 
 
@@ -58,6 +59,7 @@ class _Comparison:
         self._run_eager = run_eager
         self._invented = invented
         self._dead: frozenset[int] = frozenset()
+        self._threshold = Threshold.NOTHING
         self._expected: Snapshot | None = None
         self.is_unmatched = False
 
@@ -70,7 +72,7 @@ class _Comparison:
 
     def with_equal_draws(self) -> Verdict:
         """Agreement under any reading is no luck. A difference counts only under one that accounts for every draw."""
-        expected, replay = self._replay(Reading.IN_STEP)
+        expected, replay = self._closest_replay(Reading.IN_STEP)
         first = self.against(expected, Reading.IN_STEP)
         draws = self._draws
         if not draws.seeds and not {"torch", "numpy"} & (replay.end.moved(draws.start) | draws.end.moved(draws.start)):
@@ -81,7 +83,7 @@ class _Comparison:
         random = self._find_random(trace)
         trusted = None
         for reading in Reading:
-            expected, replay = self._replay(reading, Trace())
+            expected, replay = self._closest_replay(reading, Trace())
             verdict = first if reading is Reading.IN_STEP and not self._dead else self.against(expected, reading)
             if not _differs_in_values(verdict):
                 return self._with_repeats(verdict, replay)
@@ -91,7 +93,7 @@ class _Comparison:
         if trusted:
             return trusted
         self.is_unmatched = True
-        verdict = self.against(expected, Reading.ROUNDED, random)
+        verdict = self.against(expected, Reading.SEEDS_FIRST, random)
         self._expected = None
         return verdict
 
@@ -119,9 +121,19 @@ class _Comparison:
         ]
 
     def _replay(self, reading: Reading, trace: Trace | None = None) -> tuple[Snapshot, Replay]:
-        replay = Replay(self._draws, reading, self._dead)
+        replay = Replay(self._draws, reading, self._threshold, self._dead)
         with replay.running(trace):
             return self._run_eager(), replay
+
+    def _closest_replay(self, reading: Reading, trace: Trace | None = None) -> tuple[Snapshot, Replay]:
+        """Settles the threshold. A wrong one changes a few elements of a mask, which is far more than rounding."""
+        best = self._replay(reading, trace)
+        if best[1].depends_on_threshold:
+            for threshold in [each for each in Threshold if each is not self._threshold]:
+                self._threshold = threshold
+                best = min(best, self._replay(reading, trace), key=lambda run: _distance(self._actual, run[0]))
+            self._threshold = best[1].threshold
+        return best
 
     def _find_random(self, trace: Trace) -> list[str]:
         """Returns the results that a draw reaches, and notes the draws that reach none."""
@@ -137,7 +149,9 @@ class _Comparison:
         stuck = replay.end.moved(draws.start) - draws.end.moved(draws.start) - {"numpy"}
         if "torch" in stuck and (verdict.findings or not self._find_random(Trace())):
             stuck.remove("torch")
-        message = "unlike eager, the call leaves the generator of `{}` as it was, so the next one draws the same numbers"
+        message = (
+            "unlike eager, the call leaves the generator of `{}` as it was, so the next one draws the same numbers"
+        )
         verdict.findings += [mismatch("", Aspect.DISTRIBUTION, message.format(name)) for name in sorted(stuck)]
         return verdict
 
@@ -145,6 +159,15 @@ class _Comparison:
 def _differs_in_values(verdict: Verdict) -> bool:
     """Whether other draws could mend it. A shape may depend on them too."""
     return any(finding.aspect in (Aspect.VALUES, Aspect.STATE, Aspect.SHAPE) for finding in verdict.findings)
+
+
+def _distance(one: Snapshot, other: Snapshot) -> float:
+    total = 0.0
+    for name in one.values.keys() - one.untouched:
+        ours, theirs = as_tensor(one.values[name]), as_tensor(other.values.get(name))
+        if ours is not None and theirs is not None and ours.shape == theirs.shape:
+            total += relative_distance(ours, theirs)
+    return total
 
 
 def _may_be_random(seen: Snapshot, name: str) -> bool:

@@ -166,7 +166,6 @@ class Differences:
         if actual is None or expected is None:
             return None
         if not program.compare_values and not name.startswith("gradient"):
-            self._left_out.add(name)
             self._unchecked.append(Unchecked("the values", "the test asks that they be left out"))
             return None
         if tensors.have_equal_bits(actual := actual.to(expected.dtype), expected):

@@ -46,7 +46,10 @@ def watch_draws(device: str) -> Iterator[Draws]:
         kind = seeds.device.type
         before = Generators.state_of(kind)
         fill()
-        draws.seeds.append(Seeds(seeds.flatten().tolist(), kind, before, Generators.state_of(kind)))
+        values = [] if generator.is_discarding_seeds() else seeds.flatten().tolist()
+        # Activation checkpointing draws the same seeds again for the backward pass.
+        if not any(earlier.device == kind and torch.equal(before, earlier.before) for earlier in draws.seeds):
+            draws.seeds.append(Seeds(values, kind, before, Generators.state_of(kind)))
 
     with generator.watch_seeds(note):
         yield draws
@@ -61,8 +64,14 @@ class Reading(Enum):
     """A draw takes a seed once the generator has come to where that seed was drawn. Other draws are ATen's."""
     SEEDS_FIRST = auto()
     """A draw takes the next seed wherever the generator is, since Inductor may move ATen's draws."""
-    ROUNDED = auto()
-    """The same, and dropout rounds its numbers to the input's dtype, as it does with `emulate_precision_casts`."""
+
+
+class Threshold(Enum):
+    """What a 16-bit dropout rounds before it compares a draw with its probability. Versions and settings differ."""
+
+    NOTHING = auto()
+    PROBABILITY = auto()
+    BOTH = auto()
 
 
 @dataclass
@@ -81,16 +90,18 @@ class Replay:
     which steps over the seeds.
     """
 
-    def __init__(self, draws: Draws, reading: Reading, dead: frozenset[int] = frozenset()) -> None:
+    def __init__(self, draws: Draws, reading: Reading, threshold: Threshold, dead: frozenset[int]) -> None:
         """`dead` numbers the draws that reach no result, which the compiler drops."""
         self._draws = draws
         self._reading = reading
+        self.threshold = threshold
         self._dead = dead
         self._at = _Position()
         self._depth = 0
         self._saved: weakref.WeakValueDictionary[int, torch.Tensor] = weakref.WeakValueDictionary()
         self._positions: dict[int, _Position] = {}
         self.end = draws.start
+        self.depends_on_threshold = False
         self.drew_more = False
         """Eager went on drawing when compiled code had stopped."""
         self.depends_on_layout = False
@@ -174,7 +185,11 @@ class Replay:
 
     def _dropout(self, tensor: torch.Tensor, p: float, _train: bool) -> tuple[torch.Tensor, torch.Tensor]:
         """Not Inductor's decomposition, so that a fault in that shows."""
-        keeps = torch.rand_like(tensor, dtype=None if self._reading is Reading.ROUNDED else torch.float32) > p
+        threshold = self.threshold if tensor.element_size() < 4 else Threshold.NOTHING
+        self.depends_on_threshold |= tensor.element_size() < 4
+        with eager.unobserved():
+            limit = p if threshold is Threshold.NOTHING else float(torch.tensor(p, dtype=tensor.dtype, device="cpu"))
+        keeps = torch.rand_like(tensor, dtype=None if threshold is Threshold.BOTH else torch.float32) > limit
         return tensor * keeps * (1 / (1 - p)), keeps
 
     def _from_seed(self, operation: eager.Operation) -> torch.Tensor:

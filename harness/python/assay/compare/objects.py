@@ -55,6 +55,10 @@ class Found:
     same_as: str = ""
     """The name under which the walk has already met this very object."""
 
+    @property
+    def needs_gradient(self) -> bool:
+        return isinstance(self.value, torch.Tensor) and self.value.requires_grad and not self.same_as
+
 
 def is_plain_value(value: Any) -> bool:
     return isinstance(value, _PLAIN_VALUES)
@@ -122,7 +126,8 @@ class Walk:
 def _parts(name: str, value: Any) -> Parts:
     if isinstance(value, torch.Tensor):
         gradient = [("grad", value.grad)] if value.is_leaf and value.grad is not None else []
-        return [(f"{name}.{part}", inner) for part, inner in (*tensors.inner_tensors(value), *gradient)]
+        inside = tensors.inner_tensors(value) if tensors.is_wrapper(value) else _public(value)
+        return [(f"{name}.{part}", inner) for part, inner in (*inside, *gradient)]
     if isinstance(value, dict | types.MappingProxyType):
         keys = (repr(key) if is_plain_value(key) else f"key {at}" for at, key in enumerate(value))
         return [(_item(name, key), item) for key, item in zip(keys, value.values(), strict=True)]
@@ -135,6 +140,10 @@ def _parts(name: str, value: Any) -> Parts:
     parts = [(f"{name}.{key}", item) for key, item in _data_of(value).items()]
     is_users = not isinstance(value, unittest.TestCase) and _is_users(type(value))
     return parts + [(type(value).__name__, type(value))] * is_users
+
+
+def _public(value: Any) -> Parts:
+    return [(key, item) for key, item in vars(value).items() if not key.startswith("_")]
 
 
 def _item(name: str, key: str) -> str:
@@ -184,6 +193,7 @@ def _parts_of_function(name: str, function: types.FunctionType) -> Parts:
     parts += [(f"default {at} of {function.__name__}", item) for at, item in enumerate(defaults)]
     if package == "assay" or code.co_filename.startswith(_LIBRARIES):
         return parts
+    parts += [(f"{function.__name__}.{key}", item) for key, item in _public(function)]
     names = sorted(name for name in _names_in(code) if not name.startswith("__"))
     modules = {name: item for name in names if isinstance(item := function.__globals__.get(name), types.ModuleType)}
     parts += [(f"{name}.", Variables(vars(item), names)) for name, item in modules.items() if _is_users(item)]

@@ -117,8 +117,8 @@ def snapshot_of(
 def gradients_of(returned: Any, state: State, seed: int, retain_graph: bool = False) -> dict[str, torch.Tensor]:
     """Of the arguments and of what the subject reaches, for random weights on the outputs."""
     names = _names_of_module(state.subject)
-    outputs = _needing_gradients(Walk().through([("output", returned)], enters_code=False))
-    sources = _needing_gradients(Walk().through(state.roots))
+    outputs = [found for found in Walk().through([("output", returned)], enters_code=False) if found.needs_gradient]
+    sources = state.needing_gradients
     if not outputs or not sources:
         raise NoGradient("backward=True, but no output depends on anything that requires a gradient")
     ends = [found.value.values() if found.value.is_nested else found.value for found in outputs]
@@ -228,12 +228,6 @@ def _names_of_module(subject: Any) -> dict[int, str]:
         return {}
     names = {id(tensor): f"buffer {name}" for name, tensor in subject.named_buffers()}
     return names | {id(tensor): f"parameter {name}" for name, tensor in subject.named_parameters()}
-
-
-def _needing_gradients(walk: Any) -> list[Found]:
-    return [
-        each for each in walk if isinstance(each.value, torch.Tensor) and each.value.requires_grad and not each.same_as
-    ]
 
 
 def _weights(output: torch.Tensor, generator: torch.Generator) -> torch.Tensor:

@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from assay.compare.objects import Parts, Variables, Walk, attributes_of, has_attributes, is_array
+from assay.compare.objects import Found, Parts, Variables, Walk, attributes_of, has_attributes, is_array
 from assay.pytorch import eager, tensors
 
 Undo = Callable[[], Any]
@@ -34,8 +34,10 @@ class State:
         self._originals = originals or {}
         self._saved: dict[int, _SavedTensor] = {}
         self._undo: list[Undo] = []
+        self.needing_gradients: list[Found] = []
         with eager.unobserved():
             for found in Walk().through(self.roots):
+                self.needing_gradients += [found] * found.needs_gradient
                 if not found.same_as and id(found.value) not in self._originals:
                     self._save(found.value)
 
@@ -63,6 +65,7 @@ class State:
         if not isinstance(value, torch.Tensor):
             self._undo += _undoers(value)
             return
+        self._undo.append(functools.partial(_put_public, vars(value), dict(vars(value))))
         if value.is_leaf:
             self._undo.append(functools.partial(_put_gradient, value, value.grad, value.requires_grad))
         if not (tensors.is_wrapper(value) or value.is_meta or torch.nn.parameter.is_lazy(value)):
@@ -118,6 +121,8 @@ def _undoers(value: Any) -> Iterator[Undo]:
             yield functools.partial(setattr, value, "cell_contents", value.cell_contents)
         case Variables():
             yield functools.partial(_put_variables, value, {n: value.table[n] for n in value.names if n in value.table})
+        case types.FunctionType():
+            yield functools.partial(_put_public, vars(value), dict(vars(value)))
         case type():
             yield functools.partial(_put_attributes, value, dict(vars(value)))
         case _ if is_array(value):
@@ -144,6 +149,11 @@ def _put_items(table: dict[Any, Any], items: dict[Any, Any]) -> None:
         table.clear()
         for key, item in items.items():
             table[key] = item
+
+
+def _put_public(table: dict[str, Any], items: dict[str, Any]) -> None:
+    """The other attributes of a tensor or a function are PyTorch's."""
+    _put_variables(Variables(table, [name for name in {*table, *items} if not name.startswith("_")]), items)
 
 
 def _put_elements(container: Any, elements: list[Any]) -> None:

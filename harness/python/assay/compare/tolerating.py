@@ -177,16 +177,16 @@ class _Rounding:
             exact.copy_(_without_drift(*parts))
         self._runs = 0
         self._spread = torch.zeros_like(
-            self._exact, dtype=self._exact.dtype.to_real() if is_inexact(expected) else torch.bool
+            self._exact, dtype=self._exact.dtype.to_real() if is_inexact(expected) else torch.float32
         )
-        """The root of the summed squares of the noisy runs' errors. For integers, whether there was any."""
+        """The root of the summed squares of the noisy runs' errors. For integers, the largest error."""
 
     def add(self, own: torch.Tensor, twin: torch.Tensor) -> None:
         self._runs += 1
         for spread, exact, *parts in tensors.pieces(self._spread, self._exact, self.suspect.expected, own, twin):
             noisy = _without_drift(*parts)
             if not is_inexact(exact):
-                spread |= noisy != exact
+                spread.copy_(spread.maximum(_integer_distance(noisy, exact)))
                 continue
             # Whether a result overflows is decided in its own type.
             ours, theirs = noisy.to(parts[0].dtype).to(exact.dtype), exact.to(parts[0].dtype).to(exact.dtype)
@@ -209,10 +209,19 @@ class _Rounding:
         return explained
 
     def undecided(self) -> torch.Tensor | None:
-        """The integers that rounding changes, and the floats that it makes finite or not."""
+        """The integers that rounding changes by about as much, and the floats that it makes finite or not."""
         if not self._runs:
             return None
-        return (self._spread.isinf() if is_inexact(self._exact) else self._spread).cpu()
+        if is_inexact(self._exact):
+            return self._spread.isinf().cpu()
+        undecided = torch.empty_like(self.suspect.differs)
+        for part, actual, exact, spread in tensors.pieces(undecided, self.suspect.actual, self._exact, self._spread):
+            part.copy_((spread > 0) & (_integer_distance(actual, exact) <= 2 * spread))
+        return undecided
+
+
+def _integer_distance(one: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
+    return (one.double() - other.double()).abs().float().maximum((one != other).float())
 
 
 def _is_short(tensor: torch.Tensor) -> bool:

@@ -82,6 +82,15 @@ def differing(
     return differs
 
 
+def relative_distance(one: torch.Tensor, other: torch.Tensor) -> float:
+    """The squares of the differences, over those of the values."""
+    apart = size = 0.0
+    for parts in tensors.pieces(one, other):
+        ours, theirs = (flat_doubles(part).nan_to_num(0, 0, 0) for part in parts)
+        apart, size = apart + float((ours - theirs).square().sum()), size + float(ours.square().sum())
+    return apart / size if size else 0
+
+
 def describe(
     name: str, actual: torch.Tensor, expected: torch.Tensor, differs: torch.Tensor, tolerance: Tolerance
 ) -> Mismatch:

@@ -48,6 +48,8 @@ _FUSED = _names("add addcdiv addcmul lerp rsub sub")
 # In a wider type these are other functions, or their hidden buffers have another size.
 _TIED_TO_DTYPE = ("nan_to_num", "nextafter", "rms_norm", "rnn", "mkldnn", "pack", "quantize", "_scaled_mm")
 _MOST_UNITS = 32
+# A library's whole recurrent network has approximate activations: cuDNN's LSTM is off by 70 units after five steps.
+_UNITS_OF_RNN = 128
 # Whole numbers below this add up without rounding, in any order.
 _SMALL_WHOLE = 4096
 
@@ -128,7 +130,8 @@ class WideRun:
         only_draws = operation.is_random and "dropout_p" not in operation.arguments()
         if not self._noise or is_exact or only_draws:
             return values
-        return [self._noise.blurred(value, _units(operation, outputs)) for value in values]
+        units = _UNITS_OF_RNN if "rnn" in operation.name else _units(operation, outputs)
+        return [self._noise.blurred(value, units) for value in values]
 
     def _in_wider_type(
         self, operation: eager.Operation, outputs: list[torch.Tensor], is_exact: bool

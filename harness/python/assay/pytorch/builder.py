@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any, Protocol
 
+from assay.pytorch import corrections
 from assay.pytorch.patches import Patches, private
 
 _BUILDER = "torch._inductor.cpp_builder"
@@ -28,11 +29,11 @@ def watch(patches: Patches, current: Callable[[], Listener]) -> None:
     run_command = private(f"{_BUILDER}:run_compile_cmd")
     load_wrapper = private(f"{_CACHE}:CppWrapperCodeCache.load_pybinding")
 
-    def run(*args: Any, **kwargs: Any) -> Any:
+    def run(command: str, *args: Any, **kwargs: Any) -> Any:
         before = _seconds_of_children()
         current().building()
         try:
-            return run_command(*args, **kwargs)
+            return run_command(corrections.corrected(command), *args, **kwargs)
         except private("torch._inductor.exc:CppCompileError") as error:
             # A probe of the vector ISA is meant to fail on some compilers.
             if not any(frame.f_code.co_name == "check_build" for frame, _ in traceback.walk_stack(None)):

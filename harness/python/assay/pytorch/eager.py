@@ -1,6 +1,7 @@
 """Eager PyTorch, and the variations of it that tell a fault from rounding and from undefined values."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -149,11 +150,8 @@ class Operation:
 
     @property
     def is_composite(self) -> bool:
-        """Whether it is made of other operations. A mode sees such a one only in inference mode."""
-        key = torch._C.DispatchKey.CompositeImplicitAutograd
-        return torch.is_inference_mode_enabled() and torch._C._dispatch_has_kernel_for_dispatch_key(
-            self.operator.name(), key
-        )
+        """Whether it is made of other operations. A mode sees such a one in inference mode, and under another mode."""
+        return _is_composite(self.operator)
 
     @property
     def device(self) -> torch.device:
@@ -187,6 +185,12 @@ class Operation:
         """`convert` is applied to each argument first."""
         operation = self.converted(convert) if convert else self
         return self.operator(*operation.args, **operation.kwargs)
+
+
+@functools.cache
+def _is_composite(operator: Any) -> bool:
+    has = functools.partial(torch._C._dispatch_has_kernel_for_dispatch_key, operator.name())
+    return torch._C._dispatch_has_kernel(operator.name()) and has("CompositeImplicitAutograd") and not has("CPU")
 
 
 class Intercepting(_Mode):

@@ -5,9 +5,11 @@ function of that seed and i alone, by Philox-4x32-10 (Salmon and others, "Parall
 """
 
 import contextlib
+import itertools
 import math
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -20,6 +22,9 @@ from assay.pytorch.patches import private
 SeedListener = Callable[[torch.Tensor, Callable[[], Any]], None]
 """Gets the tensor that is to take a graph's seeds, and what fills it."""
 
+# The second is for a graph with activation checkpointing.
+_RANGES_OF_SEEDS = (-(2**63), 2**63 - 1), (0, 2**63 - 1)
+_PRIMS = "torch._inductor.inductor_prims"
 _WORD = 0xFFFFFFFF
 _MULTIPLIERS = 0xD2511F53, 0xCD9E8D57
 _KEY_STEPS = 0x9E3779B9, 0xBB67AE85
@@ -64,7 +69,7 @@ class _SeedWatch:
             threading.get_ident(), next(iter(listeners.values()), None) if tensor.is_cuda else None
         )
         is_capturing = tensor.is_cuda and torch.cuda.is_current_stream_capturing()
-        if listener and (low, *args) == (-(2**63), 2**63 - 1) and not tensor.is_meta and not is_capturing:
+        if listener and (low, *args) in _RANGES_OF_SEEDS and not tensor.is_meta and not is_capturing:
             listener(tensor, fill)
         else:
             fill()
@@ -72,6 +77,12 @@ class _SeedWatch:
 
 
 watch_seeds = _SeedWatch()
+
+
+def is_discarding_seeds() -> bool:
+    """Whether the seeds that are being drawn serve only to learn their shape."""
+    frames = itertools.islice(traceback.walk_stack(sys._getframe()), 8)
+    return any((frame.f_globals.get("__name__"), frame.f_code.co_name) == (_PRIMS, "meta") for frame, _ in frames)
 
 
 def may_draw_unseen(device: str) -> bool:
@@ -98,10 +109,16 @@ def takes_a_seed(operation: Operation) -> bool:
 
 def decomposition_of(operation: Operation) -> Callable[..., Any] | None:
     """How Inductor turns a draw into those that take a seed."""
-    found: Callable[..., Any] | None = private("torch._inductor.decomposition:fast_random_decomps")().get(
-        operation.operator
-    )
-    return found
+    table: dict[Any, Callable[..., Any]] = private("torch._inductor.decomposition:fast_random_decomps")()
+    if operation.operator in table or operation.name != "rrelu_with_noise":
+        return table.get(operation.operator)
+
+    def rrelu(tensor: torch.Tensor, noise: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
+        result, drawn = table[_aten.rrelu_with_noise_functional.default](tensor, noise, *args, **kwargs)
+        noise.copy_(drawn)
+        return tensor.copy_(result) if operation.operator is _aten.rrelu_with_noise_.default else result
+
+    return rrelu
 
 
 @contextlib.contextmanager

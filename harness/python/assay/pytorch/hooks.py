@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from assay.pytorch import corrections
 from assay.pytorch.patches import Patches, private
 
 KernelLoader = Callable[[Sequence[str], str], Callable[..., None]]
@@ -14,6 +15,14 @@ KernelLoader = Callable[[Sequence[str], str], Callable[..., None]]
 
 # A byte that makes a huge number in every type.
 _POISON = 0x7B
+_SKIPPING_CODEGEN = (
+    ("_inductor", "fx_graph_cache"),
+    ("_inductor", "fx_graph_remote_cache"),
+    ("_functorch", "enable_autograd_cache"),
+    ("_functorch", "enable_remote_autograd_cache"),
+    ("_dynamo", "disable"),
+    ("_dynamo", "suppress_errors"),
+)
 
 
 def import_compiler() -> None:
@@ -22,15 +31,22 @@ def import_compiler() -> None:
 
 def watch_graphs(patches: Patches, on_graph: Callable[[str], None]) -> None:
     """Makes each compilation generate code, and hands that code to `on_graph`."""
-    # On a hit in either cache, no code would be generated.
-    patches.replace("torch._inductor.config", "fx_graph_cache", False)
-    patches.replace("torch._functorch.config", "enable_autograd_cache", False)
+    # On a hit in one of these caches, no code would be generated. Nor would any with Dynamo switched off.
+    for module, name in _SKIPPING_CODEGEN:
+        _switch_off(patches, f"torch.{module}.config", name)
+    patches.set_variable("TORCHDYNAMO_DISABLE", None)
     patches.replace("torch._dynamo.config", "cache_size_limit", 256)
-    patches.replace("torch._dynamo.config", "suppress_errors", False)
     _listen(patches, on_graph)
     private("torch._dynamo.utils:guard_failures")
     for name in ("_empty_strided_cpu", "_empty_strided_cuda"):
         patches.replace("torch._C._dynamo.guards", name, _poisoning(private(f"torch._C._dynamo.guards:{name}")))
+
+
+def _switch_off(patches: Patches, module: str, name: str) -> None:
+    """A variable such as TORCHINDUCTOR_FX_GRAPH_CACHE beats an assignment, so what it set is taken away."""
+    entry = private(f"{module}:_config")[name]
+    patches.set(entry, "env_value_force", private("torch.utils._config_module:_UNSET_SENTINEL"))
+    patches.replace(module, name, False)
 
 
 def _listen(patches: Patches, on_graph: Callable[[str], None]) -> None:
@@ -65,9 +81,7 @@ def take_over_kernels(patches: Patches, load_kernel: KernelLoader) -> None:
     patches.replace("torch._inductor.config:cpp", "vec_isa_ok", True)
     # Fixed, so that every machine gets the same kernels; and above 1, so that some are parallel.
     patches.replace("torch._inductor.config:cpp", "threads", 2)
-    # PyTorch 2.6 finds "g++" in "clang++", and so gives clang a flag that makes it refuse every kernel.
-    is_gcc, is_clang = (private(f"torch._inductor.cpp_builder:{name}") for name in ("_is_gcc", "_is_clang"))
-    patches.replace("torch._inductor.cpp_builder", "_is_gcc", lambda cxx: is_gcc(cxx) and not is_clang(cxx))
+    corrections.tell_clang_from_gcc(patches)
     # Older versions copy their header into the cache folder, which PyTorch's TestCase makes anew for each test.
     if prefix_path := getattr(private("torch._inductor.codecache"), "cpp_prefix_path", None):
         patches.replace("torch._inductor.codecache", "cpp_prefix_path", functools.partial(str, prefix_path()))

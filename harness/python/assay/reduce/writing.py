@@ -1,5 +1,7 @@
 """A program as a script for a bug report, and as a file of cases."""
 
+import contextlib
+import math
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -7,7 +9,9 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from assay.model.result import Finding, Kind
+from assay.compare.snapshot import take_snapshot
+from assay.inputs.seeding import Generators, seed_generators
+from assay.model.result import Aspect, Finding, Kind
 from assay.protocol.messages import WriteScript
 from assay.reduce.editable import EditableProgram
 from assay.reduce.to_source import inputs_to_source, to_source
@@ -21,6 +25,14 @@ _IMPORTS = {
 }
 _VECTOR_BITS = {"scalar": 1, "avx2": 256, "avx512": 512}
 _WIDTH = 116
+_MODULE_STATE = "{name: value.clone() for name, value in module.state_dict().items()}"
+# For the aspects that `assert_close` does not see: what `run` returns, and the templates that it needs.
+_FACTS = {
+    Aspect.STRUCTURE: ("structure(outputs)", ("structure",)),
+    Aspect.STRIDES: ("[t.stride() for t in tensors((outputs, arguments))]", ("tensors",)),
+    Aspect.REQUIRES_GRAD: ("[t.requires_grad for t in tensors((outputs, arguments))]", ("tensors",)),
+    Aspect.ALIASING: ("aliases(tensors((arguments, outputs)))", ("tensors", "aliasing")),
+}
 
 
 def fill_template(name: str, **parts: str) -> str:
@@ -32,6 +44,10 @@ def script_of(editable: EditableProgram, request: WriteScript) -> str:
     editable, kind = editable.tidied(), request.finding.kind
     options = {name: value for name, value in editable.config.items() if not name.startswith("dynamo.")}
     options |= {"cpp.simdlen": _VECTOR_BITS[request.isa]} if request.isa in _VECTOR_BITS else {}
+    aspect = request.finding.aspect if kind == Kind.MISMATCH and not editable.raises else None
+    # PyTorch alone has one way to give both sides the same draws.
+    seeds = aspect not in (None, Aspect.DISTRIBUTION) and _draws_randomly(editable)
+    options |= {"fallback_random": True} if seeds else {}
     keywords = {"dynamic": editable.dynamic} | ({"options": options} if options else {})
     # Without it, Dynamo would run in eager what it cannot trace.
     keywords |= {"fullgraph": True} if kind in (Kind.CODEGEN_ERROR, Kind.RECOMPILES) else {}
@@ -40,22 +56,31 @@ def script_of(editable: EditableProgram, request: WriteScript) -> str:
     settings += ["torch._dynamo.config.error_on_recompile = True"] * (kind == Kind.RECOMPILES)
     settings += ["torch.set_grad_enabled(False)"] * (not editable.grad_enabled and bool(options or editable.preamble))
     check = "raises" if editable.raises else "differs" if kind == Kind.MISMATCH else "fails"
-    tolerances = "" if editable.rtol is None and editable.atol is None else _tolerances(editable)
+    result, helpers = _result_to_compare(editable, request.finding), ("tensors",) * (aspect is Aspect.DISTRIBUTION)
+    if aspect in _FACTS:
+        check, (result, helpers) = "unequal", _FACTS[aspect]
+    check = "distribution" if aspect is Aspect.DISTRIBUTION else check
+    seeding = f"    torch.manual_seed({editable.seed})\n" * seeds
+    if result == _MODULE_STATE:
+        seeding += "    module.load_state_dict(initial_state)\n"
+        settings.append(f"initial_state = {_MODULE_STATE}")
     body = fill_template(
         "script.txt",
         preamble=editable.preamble,
         program=editable.source("program"),
         inputs=_inputs_function(editable),
-        seeding=f"    torch.manual_seed({editable.seed})\n" * bool(editable.config.get("fallback_random")),
+        helpers="\n\n".join(fill_template(f"{name}.txt") for name in helpers),
+        seeding=seeding,
         backward=_indent(fill_template("backward.txt", seed=str(editable.seed))) if editable.backward else "",
-        result=_result_to_compare(editable, request.finding),
+        result=result,
         settings="".join(f"{line}\n" for line in settings),
         keywords=_keywords(keywords),
         check=fill_template(
             f"{check}.txt",
             first="run(compiled, 0)\n" * (len(editable.calls) > 1),
             call=str(len(editable.calls) - 1),
-            tolerances=tolerances,
+            tolerances=_tolerances(editable, request.finding),
+            what=f"the results differ in {aspect and aspect.value}",
             error=editable.raises,
         ),
     )
@@ -79,13 +104,34 @@ def _result_to_compare(editable: EditableProgram, finding: Finding) -> str:
     """A variable of `run` in templates/script.txt."""
     if finding.subject.startswith("gradient"):
         return "gradients" if editable.backward else "outputs"
-    return "arguments" if finding.subject.endswith("after the call") else "outputs"
+    if not finding.subject.endswith("after the call"):
+        return "outputs"
+    # A module that could not be traced stands in the preamble under that name.
+    is_modules = not finding.subject.startswith("input") and any("module(" in each.line for each in editable.statements)
+    return _MODULE_STATE if is_modules else "arguments"
 
 
-def _tolerances(editable: EditableProgram) -> str:
+def _draws_randomly(editable: EditableProgram) -> bool:
+    program = editable.program()
+    seed_generators(program.seed)
+    before = Generators.now("cpu")
+    with contextlib.suppress(Exception):
+        take_snapshot(program, program.calls[-1], seeded=False)
+    return "torch" in Generators.now("cpu").moved(before)
+
+
+def _tolerances(editable: EditableProgram, finding: Finding) -> str:
     """`assert_close` takes both or neither, so the other is that of float32."""
     rtol, atol = editable.rtol, editable.atol
-    return f", rtol={1.3e-6 if rtol is None else rtol}, atol={1e-5 if atol is None else atol}"
+    if rtol is not None or atol is not None:
+        return f", rtol={1.3e-6 if rtol is None else rtol}, atol={1e-5 if atol is None else atol}"
+    if not (elements := finding.mismatch) or not elements.rtol:
+        return ""
+    # Its absolute tolerance would hide a fault in small values.
+    worst = elements.worst[0]
+    apart = abs(complex(worst.actual) - complex(worst.expected))
+    is_hidden = math.isfinite(apart) and apart <= 1e-5 + elements.rtol * abs(complex(worst.expected))
+    return f", rtol={elements.rtol}, atol={min(elements.atol, apart / 4):.1g}" if is_hidden else ""
 
 
 def _inputs_function(editable: EditableProgram) -> str:

@@ -1,0 +1,5 @@
+"""Inductor's own command line, without each of the corrections that assay makes for clang (docs/setup.md)."""
+
+from assay.sources.command_line import assay_tests
+
+__all__ = ["assay_tests"]
