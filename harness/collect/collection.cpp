@@ -10,6 +10,7 @@
 #include "harness/base/file_stamps.hpp"
 #include "harness/base/hash.hpp"
 #include "harness/base/parallel.hpp"
+#include "harness/base/places.hpp"
 #include "harness/base/text.hpp"
 
 namespace assay {
@@ -87,7 +88,7 @@ void import_shared_modules(ForkServer& server, const CollectOptions& options) {
 
 Listing import_file(ForkServer& server, const fs::path& file, const CollectOptions& options) {
   const auto worker = server.fork();
-  auto reply = worker->call(request::Collect{file, options.device, is_named(file, options)},
+  auto reply = worker->call(request::Collect{file, options.device, is_named(file, options), home_folder()},
                             std::max(options.timeout, least_time_to_load));
   if (const auto* death = std::get_if<Death>(&reply)) {
     return {.failure = Finding{.message = "the worker " + death->cause,
@@ -113,7 +114,8 @@ void add_tests(const fs::path& file, const Listing& listing, std::vector<Test>& 
                      .marked_xfail = test.marked_xfail,
                      .raises = test.raises,
                      .defined_in = is_same_file(test.file, file) ? "" : test.file,
-                     .qualified = test.qualified});
+                     .qualified = test.qualified,
+                     .runner = listing.runner});
   }
   if (has_loaded(listing)) return;
   std::optional<Finding> failure = listing.failure;

@@ -5,6 +5,7 @@
 
 #include "harness/base/files.hpp"
 #include "harness/model/result.hpp"
+#include "harness/protocol/requests.hpp"
 
 namespace assay {
 
@@ -21,6 +22,7 @@ struct Test {
   bool raises = false;
   fs::path defined_in;    ///< the file that `line` is in, if it is not `file`
   std::string qualified;  ///< of a test method: "CLASS.NAME"
+  Runner runner = Runner::worker;
 
   const fs::path& location() const { return defined_in.empty() ? file : defined_in; }
   std::string family() const { return file.stem().string(); }

@@ -119,6 +119,22 @@ void check_code(const TestRecord& record, Result& result) {
   if (record.dynamic && codegen_is_over) check_together(record.graphs, analyses, "", result);
 }
 
+/// What only a test in a user's program has.
+void describe_calls(const TestRecord& record, Result& result) {
+  constexpr size_t most_sizes = 100;
+  if (record.subject) {
+    result.configuration.backend = record.subject->backend;
+    result.calls = CallCount{record.calls_made, std::ssize(record.sizes)};
+    result.advice = record.advice;
+    result.saved_call = record.saved_call.filename();
+    std::set<std::string> seen;
+    std::erase_if(result.sizes, [&](const std::string& size) {
+      return seen.size() == most_sizes || !seen.insert(size).second;
+    });
+  }
+  if (record.ended && record.ended->marked_xfail) result.marked_xfail = result.failures;
+}
+
 }  // namespace
 
 std::string graph_file(size_t index) { return fmt::format("graph{}.py", index); }
@@ -151,6 +167,7 @@ void build_result(const TestRecord& record, Result& result) {
     const Unchecked& last = result.unchecked.back();
     result.skip_reason = fmt::format("nothing could be compared: {}, as {}", last.what, last.why);
   }
+  describe_calls(record, result);
 }
 
 Result combine_attempts(Result first, Result rerun) {

@@ -42,6 +42,8 @@ struct Plan {
   bool stress = false;
   bool static_shapes = false;
   bool fail_fast = false;
+  bool every_call = false;
+  bool show_output = false;
   Words config;                      ///< each KEY=VALUE of --config
   bool debugged = false;             ///< a person steps through the tests, so none is run a second time
   size_t urgent = 0;                 ///< this many tests at the front get batches of their own

@@ -76,6 +76,11 @@ void TestRecord::absorb(const TimedEvent& timed) {
              .detail = raised.traceback,
              .error = raised.error});
       },
+      [&](const event::Subject& given) { subject = given; },
+      [&](const event::Called& called) { calls_made += called.count; },
+      [&](const event::Advice& given) { add_once(advice, given.text); },
+      [&](const event::SavedCall& saved) { saved_call = saved.file; },
+      [&](const event::TestEnded& end) { ended = end; },
       // These are the exchange's.
       [](const event::NeedKernel&) {}, [](const event::Paused&) {}, [](const event::Reply&) {},
       [](const event::Failed&) {}};
@@ -113,6 +118,23 @@ bool TestRecord::is_settled() const {
   }) || std::ranges::any_of(kernels, [](const EmittedKernel& kernel) {
     return kernel.built && !kernel.built->is_runnable();
   });
+}
+
+std::optional<Json> TestRecord::hand_over(const std::string& key) {
+  const auto kernel = std::ranges::find(kernels, key, &EmittedKernel::key);
+  if (kernel == kernels.end()) {
+    add({.kind = Kind::case_error, .message = "it called a kernel that belongs to no graph of its own"});
+    return std::optional<Json>(std::in_place);
+  }
+  const auto& built = kernel->built;
+  if (!built) return std::nullopt;
+  BuiltKernel answer{built->library, built->symbol};
+  if (built->driver != nullptr) {
+    const Command& command = built->driver->command;
+    answer.runner = {command.words, command.environment, command.folder};
+  }
+  ran_kernel = ran_kernel || built->is_runnable();
+  return std::optional<Json>(std::in_place, built->is_runnable() ? Json(answer) : Json());
 }
 
 Exchange::Exchange(Worker& worker, TestRecord& record, const Request& request, Duration timeout)
@@ -157,23 +179,9 @@ Exchange::State Exchange::advance() {
 }
 
 bool Exchange::hand_over_kernel() {
-  const auto kernel = std::ranges::find(record_.kernels, needed_, &EmittedKernel::key);
-  if (kernel == record_.kernels.end()) {
-    record_.add(
-        {.kind = Kind::case_error, .message = "it called a kernel that belongs to no graph of its own"});
-    worker_.answer({});
-    needed_.clear();
-    return true;
-  }
-  const auto& built = kernel->built;
-  if (!built) return false;
-  BuiltKernel answer{built->library, built->symbol};
-  if (built->driver != nullptr) {
-    const Command& command = built->driver->command;
-    answer.runner = {command.words, command.environment, command.folder};
-  }
-  worker_.answer(built->is_runnable() ? Json(answer) : Json());
-  record_.ran_kernel = record_.ran_kernel || built->is_runnable();
+  const std::optional<Json> answer = record_.hand_over(needed_);
+  if (!answer) return false;
+  worker_.answer(*answer);
   needed_.clear();
   return true;
 }

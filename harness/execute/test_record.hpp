@@ -38,6 +38,13 @@ struct TestRecord {
   bool ran_kernel = false;
   bool built_by_inductor = false;  ///< some code went past our builder, as a C++ wrapper does
 
+  // Of a test in a user's program.
+  std::optional<event::Subject> subject;
+  int64_t calls_made = 0;
+  std::vector<std::string> advice;
+  fs::path saved_call;
+  std::optional<event::TestEnded> ended;
+
   Stage stage = Stage::load;
   std::string size;
   double clock = -1;  ///< the worker's CPU time at its last event
@@ -48,6 +55,9 @@ struct TestRecord {
   void record_death(const Death& death, Duration timeout);
 
   void add(Finding finding);
+
+  /// The answer to `NeedKernel`, or nothing while that kernel is not built.
+  std::optional<Json> hand_over(const std::string& key);
 
   /// Whether nothing is left to run.
   bool is_settled() const;

@@ -20,7 +20,8 @@ struct Configuration {
   std::string isa;                     ///< one of `vector_isas`; empty on a GPU
   std::vector<std::string> platforms;  ///< some of `platforms`
   Wrapper wrapper = Wrapper::python;
-  std::string torch;  ///< "2.14.1", "2.11.0+cu130"
+  std::string torch;    ///< "2.14.1", "2.11.0+cu130"
+  std::string backend;  ///< of `torch.compile` in a user's program, such as "aot_eager"; empty for Inductor
 
   bool operator==(const Configuration&) const = default;
 };
@@ -109,6 +110,14 @@ struct Seconds {
   bool operator==(const Seconds&) const = default;
 };
 
+/// The compiled calls of a user's program, of which only some are compared with eager.
+struct CallCount {
+  int64_t made = 0;
+  int64_t compared = 0;
+
+  bool operator==(const CallCount&) const = default;
+};
+
 /// One line of results.jsonl: a case in one configuration.
 struct Result {
   std::string case_name;
@@ -134,6 +143,9 @@ struct Result {
   std::vector<std::string> notes;
   std::vector<Finding> findings;
   std::vector<Unchecked> unchecked;
+  std::optional<CallCount> calls;
+  std::vector<std::string> advice;  ///< graph breaks and recompilations, which cost speed and fail nothing
+  std::string saved_call;  ///< in the test's folder: a file of one test, which repeats the failing call
   std::vector<Loop> loops;
   std::optional<bool> upstream_check;  ///< whether PyTorch's own check takes the code for dynamic
   Seconds seconds;

@@ -80,6 +80,11 @@ void fields(Is<Unchecked> auto& unchecked, auto field) {
   field("why", unchecked.why);
 }
 
+void fields(Is<CallCount> auto& calls, auto field) {
+  field("made", calls.made);
+  field("compared", calls.compared);
+}
+
 void fields(Is<EntryCitation> auto& entry, auto field) {
   field("file", entry.file);
   field("line", entry.line);
@@ -107,6 +112,7 @@ void fields(Is<Result> auto& result, auto field) {
   field("platforms", result.configuration.platforms);
   field("wrapper", result.configuration.wrapper);
   field("torch", result.configuration.torch);
+  field("backend", result.configuration.backend);
   field("family", result.family);
   field("file", result.file);
   field("line", result.line);
@@ -117,6 +123,9 @@ void fields(Is<Result> auto& result, auto field) {
   field("notes", result.notes);
   field("findings", result.findings);
   field("unchecked", result.unchecked);
+  field("calls", result.calls);
+  field("advice", result.advice);
+  field("saved_call", result.saved_call);
   field("upstream_check", result.upstream_check);
   field("seconds", result.seconds);
   field("reused", result.reused);
@@ -166,9 +175,9 @@ void fields(Is<RunInfo> auto& info, auto field) {
 }
 
 template <typename Value>
-concept Record =
-    Is<Value, Loop> || Is<Value, Difference> || Is<Value, Mismatch> || Is<Value, Finding> ||
-    Is<Value, Unchecked> || Is<Value, EntryCitation> || Is<Value, Seconds> || Is<Value, ToolchainInfo>;
+concept Record = Is<Value, CallCount> || Is<Value, Loop> || Is<Value, Difference> || Is<Value, Mismatch> ||
+                 Is<Value, Finding> || Is<Value, Unchecked> || Is<Value, EntryCitation> ||
+                 Is<Value, Seconds> || Is<Value, ToolchainInfo>;
 
 template <typename Value>
 concept Optional = requires(Value& value) { value.has_value(); };

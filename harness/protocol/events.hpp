@@ -131,6 +131,47 @@ struct Raised {
   ASSAY_MESSAGE(Raised, error, summary, traceback)
 };
 
+// The next five come only from a user's program, through harness/shadow/inbox.hpp.
+
+/// What a test of the program compiles. It is sent again once more is known.
+struct Subject {
+  std::string file;  ///< of the call
+  int line = 0;
+  std::string dtype;
+  std::string device;
+  std::string backend;  ///< empty for Inductor
+  Wrapper wrapper = Wrapper::python;
+  std::string compiler;  ///< the C++ compiler's program, or a GPU's toolchain: "triton-3.6-sm90"
+  std::string isa;
+  std::string torch;
+  std::string python;
+  ASSAY_MESSAGE(Subject, file, line, dtype, device, backend, wrapper, compiler, isa, torch, python)
+};
+
+/// So many compiled calls have begun since the last such event.
+struct Called {
+  int64_t count = 0;
+  ASSAY_MESSAGE(Called, count)
+};
+
+struct Advice {
+  std::string text;
+  ASSAY_MESSAGE(Advice, text)
+};
+
+/// A file of one test that repeats a failing call. It needs the other files of its folder.
+struct SavedCall {
+  std::string file;
+  ASSAY_MESSAGE(SavedCall, file)
+};
+
+/// pytest is done with a test.
+struct TestEnded {
+  std::optional<Finding> failure;
+  bool marked_xfail = false;
+  ASSAY_MESSAGE(TestEnded, failure, marked_xfail)
+};
+
 struct Reply {
   Json value;  ///< the request's `Answer`
   ASSAY_MESSAGE(Reply, value)
@@ -151,7 +192,8 @@ using assay::to_json;
 using Event = std::variant<event::Entered, event::Source, event::Dynamic, event::DynamicCall, event::Paused,
                            event::Graph, event::KernelEmitted, event::NeedKernel, event::BuildStarted,
                            event::BuildEnded, event::Exercised, event::Used, event::Note, event::Compared,
-                           Finding, Unchecked, event::Skipped, event::Raised, event::Reply, event::Failed>;
+                           Finding, Unchecked, event::Skipped, event::Raised, event::Subject, event::Called,
+                           event::Advice, event::SavedCall, event::TestEnded, event::Reply, event::Failed>;
 
 Event read_event(const Json& envelope);
 

@@ -17,6 +17,11 @@ const Words& spellings(ShrinkStep) {
   return names;
 }
 
+const Words& spellings(Runner) {
+  static const Words names{"worker", "script", "pytest"};
+  return names;
+}
+
 Event read_event(const Json& envelope) { return open_envelope<Event>(envelope); }
 
 }  // namespace assay

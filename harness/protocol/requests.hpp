@@ -69,13 +69,48 @@ struct ListedTest {
 };
 
 /// The tests of a file, or why it has none.
+/// What runs the tests of a file: assay's workers, or a Python of their own (harness/shadow).
+enum class Runner { worker, script, pytest };
+const Words& spellings(Runner);
+
 struct Listing {
   std::vector<ListedTest> tests;
   std::string skip_reason;
   std::optional<Finding> failure;
   Words depends;    ///< the files whose change could alter this; none if they are not all known
   Words variables;  ///< the same for the environment
-  ASSAY_MESSAGE(Listing, tests, skip_reason, failure, depends, variables)
+  Runner runner = Runner::worker;
+  ASSAY_MESSAGE(Listing, tests, skip_reason, failure, depends, variables, runner)
+};
+
+/// The Python that runs a user's program.
+struct ProgramPython {
+  std::string python;
+  std::map<std::string, std::string> environment;  ///< what its PyTorch needs
+  std::string hook;                                ///< the folder that has to be on PYTHONPATH
+  Words packages;                                  ///< the folders in which `assay` and `assay_native` lie
+  Words pytest;                                    ///< the folders of assay's pytest, if the Python has none
+  ASSAY_MESSAGE(ProgramPython, python, environment, hook, packages, pytest)
+};
+
+/// What each Python process of a user's program reads as it starts.
+struct ShadowSettings {
+  Words packages;
+  Words extra_paths;
+  bool every_call = false;
+  std::string device;              ///< if not empty, calls on other devices are left alone
+  Runner runner = Runner::worker;  ///< `worker` stands for any command
+  std::string file;                ///< the script, or pytest's file
+  Words tests;                     ///< those that are asked for
+  Words eager;                     ///< the tests whose calls are not compiled
+  bool all_eager = false;
+  uint64_t seed = 0;
+  std::optional<Target> toolchain;  ///< if set, the assay command builds the C++ kernels
+  Words config;                     ///< each KEY=VALUE of --config
+  std::string prover;               ///< the program that proves kernels, or empty
+  std::string proof_cache;
+  ASSAY_MESSAGE(ShadowSettings, packages, extra_paths, every_call, device, runner, file, tests, eager,
+                all_eager, seed, toolchain, config, prover, proof_cache)
 };
 
 /// The state of a worker after it has prepared a test.
@@ -260,7 +295,8 @@ struct Collect {
   std::string file;
   std::string device;
   bool named = false;  ///< the user named the file itself, and not only its folder
-  ASSAY_MESSAGE(Collect, file, device, named)
+  std::string home;    ///< where pytest is installed, should the file need it
+  ASSAY_MESSAGE(Collect, file, device, named, home)
 };
 
 /// Imports the file whose tests the worker is then asked about.
@@ -326,6 +362,13 @@ struct Leave {
 struct DescribePlainPython {
   using Answer = PythonCommand;
   ASSAY_MESSAGE(DescribePlainPython)
+};
+
+/// It needs no PyTorch.
+struct DescribeProgramPython {
+  using Answer = ProgramPython;
+  std::string home;
+  ASSAY_MESSAGE(DescribeProgramPython, home)
 };
 
 struct DrawPrograms {
@@ -435,9 +478,10 @@ using Request =
                  request::FindMissingPackages, request::LoadSuite, request::BeginRun, request::EndRun,
                  request::ListInventory, request::Collect, request::OpenFile, request::PrepareTest,
                  request::RunTest, request::GenerateTest, request::StartPersistent, request::RunInPlace,
-                 request::Leave, request::DescribePlainPython, request::DrawPrograms, request::FocusProgram,
-                 request::ValidateProgram, request::ProposeMoves, request::RemoveOperators,
-                 request::WriteScript, request::WriteCase, request::ListUsed, request::CompareSources,
-                 request::Debug, request::FindDask, request::ReadUpstreamTable>;
+                 request::Leave, request::DescribePlainPython, request::DescribeProgramPython,
+                 request::DrawPrograms, request::FocusProgram, request::ValidateProgram,
+                 request::ProposeMoves, request::RemoveOperators, request::WriteScript, request::WriteCase,
+                 request::ListUsed, request::CompareSources, request::Debug, request::FindDask,
+                 request::ReadUpstreamTable>;
 
 }  // namespace assay

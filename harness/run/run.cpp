@@ -9,6 +9,7 @@
 #include "harness/execute/executor.hpp"
 #include "harness/execute/readiness.hpp"
 #include "harness/run/reach.hpp"
+#include "harness/shadow/program_runner.hpp"
 
 namespace assay {
 namespace {
@@ -66,6 +67,7 @@ class Scheduler {
     info_.warm_up_seconds = startup.warm_up;
     if (plan_.coverage) list_inventory();
     executor_ = make_executor(plan_, server_, builder_, worker_options(plan_));
+    if (std::ranges::any_of(plan_.tests, runs_as_program)) programs_.emplace(plan_, server_, builder_);
     recording_.add_server(server_.call(request::ListUsed()));
   }
 
@@ -113,6 +115,7 @@ class Scheduler {
   /// Urgent tests do not wait for the codegen of a whole batch of others.
   void deal(std::vector<Attempt> attempts) {
     if (attempts.empty()) return;
+    for (Batch& batch : take_program_batches(attempts)) queue_.push_back(std::move(batch));
     const auto rest = std::ranges::stable_partition(
         attempts, [&](const Attempt& attempt) { return attempt.test < plan_.tests.data() + plan_.urgent; });
     for (const auto& part :
@@ -152,9 +155,10 @@ class Scheduler {
   }
 
   void perform(const Batch& batch) {
-    executor_->run(
-        batch, queue_,
-        {std::bind_front(&Scheduler::finish, this), std::bind_front(&Scheduler::note_prepared, this)});
+    const BatchListener listener{std::bind_front(&Scheduler::finish, this),
+                                 std::bind_front(&Scheduler::note_prepared, this)};
+    if (programs_ && runs_as_program(*batch.attempts.at(0).test)) return programs_->run(batch, listener);
+    executor_->run(batch, queue_, listener);
   }
 
   void note_prepared(const Attempt& attempt) {
@@ -216,6 +220,7 @@ class Scheduler {
   Watcher& watcher_;
   Builder builder_;
   std::unique_ptr<Executor> executor_;
+  std::optional<ProgramRunner> programs_;
   BatchQueue queue_;
   RunInfo info_;
   std::set<std::tuple<std::string, std::string, std::string>> kept_;  ///< case, dtype and toolchain

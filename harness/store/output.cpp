@@ -172,6 +172,8 @@ void Output::write_artifacts(const TestRecord& record, const Toolchain& toolchai
     std::string script = compile_script(record, toolchain, contents);
     contents[fmt::format("compile-{}.sh", under.toolchain)] = std::move(script);
   }
+  if (!record.saved_call.empty() && fs::exists(record.saved_call))
+    contents.merge(read_test_folder(record.saved_call.parent_path()));
   std::string log = record.log;
   for (const auto& size : result.sizes) log += fmt::format("assay: compared with eager at {}\n", size);
   for (const Finding& finding : result.findings) {

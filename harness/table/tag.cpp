@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <mutex>
 
 #include "harness/base/text.hpp"
 
@@ -31,6 +32,33 @@ Value place_of(Category category, std::string_view word) {
   const auto found = std::ranges::find(words, word);
   return found == words.end() ? unknown : found - words.begin() + 1;
 }
+
+/// Backends of `torch.compile` stand where Inductor has its wrappers. Anyone may add one, so each gets its
+/// value as it is first met.
+class BackendNames {
+ public:
+  static constexpr std::string_view prefix = "backend=";
+
+  static BackendNames& known() {
+    static BackendNames names;
+    return names;
+  }
+
+  Value value_of(const std::string& name) {
+    const std::lock_guard lock(mutex_);
+    if (std::ranges::count(names_, name) == 0) names_.push_back(name);
+    return wrappers.size() + 1 + (std::ranges::find(names_, name) - names_.begin());
+  }
+
+  Words all() {
+    const std::lock_guard lock(mutex_);
+    return names_;
+  }
+
+ private:
+  std::mutex mutex_;
+  Words names_;
+};
 
 Value first_version(Value value) { return family_of(value).from + 1; }
 
@@ -155,7 +183,9 @@ Point point_of(const Configuration& configuration) {
   point[Category::device] = value_of(Category::device, to_lower(configuration.device));
   point[Category::dtype] = value_of(Category::dtype, to_lower(configuration.dtype));
   point[Category::isa] = value_of(Category::isa, to_lower(configuration.isa));
-  point[Category::wrapper] = value_of(Category::wrapper, name_of(configuration.wrapper));
+  point[Category::wrapper] = configuration.backend.empty()
+                                 ? value_of(Category::wrapper, name_of(configuration.wrapper))
+                                 : BackendNames::known().value_of(to_lower(configuration.backend));
   point[Category::torch] = versioned(unknown, configuration.torch);
   if (const Value family = value_of(Category::compiler, to_lower(configuration.compiler))) {
     point[Category::compiler] = versioned(family, configuration.compiler_version);
@@ -211,6 +241,11 @@ std::optional<Tag> parse_tag(std::string_view text) {
   for (const Category category : {Category::device, Category::dtype, Category::isa, Category::wrapper}) {
     if (const Value value = value_of(category, word)) return with(category, ValueSet::only(value));
   }
+  static const RE2 backend(std::string(BackendNames::prefix) + R"((\w+))");
+  if (std::string name; RE2::FullMatch(word, backend, &name)) {
+    return with(Category::wrapper, name == "inductor" ? ValueSet(1, wrappers.size() + 1)
+                                                      : ValueSet::only(BackendNames::known().value_of(name)));
+  }
   const size_t length = std::min(word.find_first_of("<>=-0123456789"), word.size());
   const std::string name = word.substr(0, length);
   if (const Value family = value_of(Category::compiler, name)) {
@@ -245,6 +280,10 @@ Words to_source(Category category, const ValueSet& values) {
   for (const std::string& word : words_of(category)) {
     if (values.contains(value_of(category, word)) != by_negation)
       tags.push_back((by_negation ? "!" : "") + word);
+  }
+  for (const std::string& name : category == Category::wrapper ? BackendNames::known().all() : Words()) {
+    if (values.contains(BackendNames::known().value_of(name)) != by_negation)
+      tags.push_back(fmt::format("{}{}{}", by_negation ? "!" : "", BackendNames::prefix, name));
   }
   return tags;
 }

@@ -50,6 +50,8 @@ function measurementBox(details) {
     ["Attempts", details.verdict !== "flaky" && attemptsOf(details)],
     ["Compared at", details.sizes.join(", ")],
     ["Not compared", details.unchecked?.map(({ what, why }) => h("div", `${what}: ${why}`))],
+    ["Calls", details.calls && `${details.calls.compared} of ${details.calls.made} compared`],
+    ["Advice", details.advice?.map((advice) => h("div", advice))],
     ["PyTorch's own check", passes !== undefined && `finds the code ${passes ? "dynamic" : "not dynamic"}`],
     ["Time", spent.join(" · ")],
     ["Notes", details.notes.length > 0 && details.notes.map((note) => h("div", note))],

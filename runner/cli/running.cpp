@@ -31,6 +31,11 @@ void add_debugging(CLI::App* run, Options& options) {
       ->excludes("--dask");
 }
 
+void add_every_call(CLI::App* command, Options& options) {
+  command->add_flag("--every-call", options.every_call,
+                    "Compare each compiled call of a program, not only some");
+}
+
 }  // namespace
 
 void add_running_commands(CommandLine& line) {
@@ -56,10 +61,20 @@ void add_running_commands(CommandLine& line) {
       ->type_name("SIZE");
   line.add_resources(run);
   line.add_seed(run, "Seeds the inputs (default: 0)");
+  add_every_call(run, line.options());
   run->add_option("--dask", line.options().dask, "Run on the Dask cluster at this address, or on a local one")
       ->type_name("ADDRESS|local");
   add_inner_loop(run, line.options());
   add_debugging(run, line.options());
+
+  CLI::App* exec =
+      line.add("exec", exec_command, "Run any command, and compare its compiled calls with eager");
+  line.add_arguments(exec, "COMMAND", "After --, such as: -- python train.py --steps 100")->required();
+  line.add_tables(exec);
+  line.add_out(exec);
+  line.add_device(exec);
+  exec->get_option("--device")->description("Only the calls on cpu, cuda or xpu (default: all)");
+  add_every_call(exec, line.options());
 
   CLI::App* list = line.add("list", list_command, "Print one test a line");
   line.add_selection(list);

@@ -6,6 +6,7 @@
 namespace assay {
 
 int run_command(const Options& options);
+int exec_command(const Options& options);
 int list_command(const Options& options);
 int toolchains_command(const Options& options);
 int setup_command(const Options& options);

@@ -9,6 +9,7 @@
 #include "harness/model/vocabulary.hpp"
 #include "harness/store/previous_runs.hpp"
 #include "harness/table/name.hpp"
+#include "runner/commands/suites.hpp"
 
 namespace assay {
 namespace {
@@ -53,6 +54,18 @@ std::vector<Result> results_named(const std::string& name, const StoredRun& run)
       nearest(parse_suite_name(name).value_or(SuiteName{name}).case_name, Words(names.begin(), names.end()));
   throw Error(cause, guess.empty() ? fmt::format("Run it first: assay run -k {}", shell_quote(name))
                                    : fmt::format("Did you mean {}?", guess));
+}
+
+Test test_behind(const Result& result, const StoredRun& run) {
+  if (result.calls && result.saved_call.empty()) {
+    throw Error(fmt::format("no call of {} was saved", result.case_name),
+                fmt::format("Only a call that was seen to fail is. See `assay show {}`.",
+                            shell_quote(result.case_name)));
+  }
+  return {.case_name = result.case_name,
+          .dtype = result.configuration.dtype,
+          .file = result.calls ? fs::absolute(run.folder / result.folder / result.saved_call)
+                               : current_place_of(result.file_to_run())};
 }
 
 }  // namespace assay

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "harness/base/error.hpp"
 #include "harness/base/places.hpp"
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"

@@ -39,6 +39,7 @@ struct Options {
   bool last_failed = false;
   bool fail_fast = false;
   bool resume = false;
+  bool every_call = false;
   bool changed = false;
   bool watch = false;
   bool pdb = false;

@@ -31,6 +31,7 @@ Words result_options(const Options& options) {
     words.insert(words.end(), {"--wrapper", name_of(options.wrapper)});
   if (options.samples != Options().samples)
     words.insert(words.end(), {"--samples", std::to_string(options.samples)});
+  if (options.every_call) words.emplace_back("--every-call");
   if (options.stress) words.emplace_back("--stress");
   if (options.static_shapes) words.emplace_back("--static");
   if (options.seed != 0) words.insert(words.end(), {"--seed", std::to_string(options.seed)});
@@ -168,6 +169,8 @@ Plan draft_plan(const Options& options, const std::string& device) {
             .stress = options.stress,
             .static_shapes = options.static_shapes,
             .fail_fast = options.fail_fast,
+            .every_call = options.every_call,
+            .show_output = options.show_output,
             .config = options.config};
   plan.rerun_command = std::bind_front(rerun_command, std::cref(options), plan.device);
   return plan;

@@ -70,6 +70,9 @@ void show(const Result& result, const StoredRun& run, const std::optional<Expect
   std::string unchecked;
   for (const auto& [what, why] : result.unchecked) unchecked += fmt::format("{}: {}\n", what, why);
   print_part("Not compared", trim(unchecked));
+  if (result.calls)
+    print_part("Calls", fmt::format("{} of {} compared", result.calls->compared, result.calls->made));
+  print_part("Advice", fmt::format("{}", fmt::join(result.advice, "\n")));
   print_part("Notes", fmt::format("{}", fmt::join(result.notes, "\n")));
   std::string loops;
   for (const Loop& loop : result.loops) {

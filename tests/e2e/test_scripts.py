@@ -15,7 +15,7 @@ def run(assay, tmp_path_factory):
     return Run(assay, tmp_path_factory.mktemp("scripts") / "out", SCRIPTS, table=TABLE)
 
 
-def test_each_callable_that_inductor_compiles_is_a_test(run):
+def test_each_callable_that_is_compiled_is_a_test(run):
     assert {result["case"]: result["verdict"] for result in run.results} == {
         "faults.aborts": "xfail",
         "faults.wrong": "xfail",
@@ -23,6 +23,7 @@ def test_each_callable_that_inductor_compiles_is_a_test(run):
         "faults.refuses": "pass",
         "options.decorated": "pass",
         "options.fixed": "pass",
+        "options.fixed.eager": "pass",
         "options.patched": "pass",
         "options.broken_in_two": "pass",
         "options.broken_in_two.2": "xfail",
@@ -41,7 +42,7 @@ def test_options_apply_and_a_loop_is_cut_short(run):
     result = run.one("options.fixed", dtype="float64")
     code = run.read(result, "graph0.py")
     assert "1234L" in code and "Vectorized" not in code
-    assert len(result["sizes"]) == 4 and "the first 4" in result["notes"][0]
+    assert result["calls"] == {"made": 50, "compared": 8}
 
 
 def test_patches_and_the_grad_mode_around_a_call_apply(run):
@@ -50,13 +51,14 @@ def test_patches_and_the_grad_mode_around_a_call_apply(run):
 
 
 def test_a_graph_may_break_unless_the_script_forbids_it(run):
-    assert len(run.one("options.broken_in_two")["code"]) == 2
+    result = run.one("options.broken_in_two")
+    assert len(result["code"]) == 2 and "graph break at" in result["advice"][0]
 
 
 def test_gradients_are_compared_and_state_changes_once_a_call(run):
     result = run.one("training.Sequential")
     assert "_backward" in run.read(result, "graph1.py")
-    assert "notes" not in result
+    assert any("gradients were compared" in note for note in result["notes"])
     assert "the total is 10.0" in run.read(result, f"log-{result['toolchain']}.txt")
 
 
@@ -64,11 +66,17 @@ def test_a_helper_that_is_named_is_a_script(assay):
     assert assay("list", SCRIPTS / "helper.py").stdout.split()[0] == "helper.doubled"
 
 
-def test_a_script_that_fails_in_eager_is_a_case_error(assay, tmp_path):
+def test_a_script_that_fails_is_never_a_pass(assay, tmp_path):
+    start = b"\xef\xbb\xbfimport random, torch\r\nseen = []\r\n"
+    start += b"torch.compile(torch.sin, backend=lambda graph, _: seen.append(1) or graph)(torch.ones(2))\r\n"
+    (tmp_path / "compiled.py").write_bytes(start + b"assert not seen, 'it was compiled'\r\n")
+    (tmp_path / "late.py").write_bytes(start + b"raise SystemExit(3)\r\n")
     (tmp_path / "early.py").write_text("import torch\nraise KeyError('soon')\ntorch.compile(abs)(1)\n")
-    (tmp_path / "late.py").write_bytes(b"\xef\xbb\xbfimport torch\r\ntorch.compile(torch.mm)(torch.ones(2), 1)\r\n")
     (tmp_path / "tool.py").write_text("import re\nre.compile('x')\nif __name__ == '__main__':\n    1 / 0\n")
-    run = Run(assay, tmp_path / "_out", tmp_path)
-    assert len(run.results) == 2
+    (tmp_path / "random.py").write_text("import assay\n")
+    table = "compiled.* xfail mismatch:assertion # planted\nlate.* xfail case-error # planted\n"
+    run = Run(assay, tmp_path / "_out", tmp_path, table=table)
+    assert len(run.results) == 3
     assert "KeyError: 'soon'" in run.one("early", failures=["case-error"])["findings"][0]["message"]
-    assert "case-error" in run.one("late.mm")["failures"]
+    assert "it was compiled" in run.one("compiled.sin.lambda", verdict="xfail")["findings"][0]["message"]
+    assert "exited with status 3" in run.one("late.sin.lambda", verdict="xfail")["findings"][0]["message"]

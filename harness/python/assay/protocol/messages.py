@@ -107,6 +107,41 @@ class Raised:
 
 
 @dataclass(frozen=True)
+class Subject:
+    file: str
+    line: int
+    dtype: str
+    device: str
+    backend: str
+    wrapper: Wrapper
+    compiler: str
+    isa: str
+    torch: str
+    python: str
+
+
+@dataclass(frozen=True)
+class Called:
+    count: int
+
+
+@dataclass(frozen=True)
+class Advice:
+    text: str
+
+
+@dataclass(frozen=True)
+class SavedCall:
+    file: str
+
+
+@dataclass(frozen=True)
+class TestEnded:
+    failure: Finding | None = None
+    marked_xfail: bool = False
+
+
+@dataclass(frozen=True)
 class Reply:
     value: Any
 
@@ -130,6 +165,11 @@ Event = (
     | Used
     | Skipped
     | Raised
+    | Subject
+    | Called
+    | Advice
+    | SavedCall
+    | TestEnded
     | Reply
     | Failed
 )
@@ -278,6 +318,12 @@ class ListedTest:
     qualified: str = ""
 
 
+class Runner(str, Enum):
+    WORKER = "worker"
+    SCRIPT = "script"
+    PYTEST = "pytest"
+
+
 @dataclass(frozen=True)
 class Listing:
     tests: list[ListedTest] = field(default_factory=list)
@@ -285,6 +331,7 @@ class Listing:
     failure: Finding | None = None
     depends: list[str] = field(default_factory=list)
     variables: list[str] = field(default_factory=list)
+    runner: Runner = Runner.WORKER
 
 
 @dataclass(frozen=True)
@@ -292,6 +339,7 @@ class Collect(Request[Listing]):
     file: str
     device: str
     named: bool
+    home: str
 
 
 @dataclass(frozen=True)
@@ -349,6 +397,41 @@ class RunInPlace(Request[Aftermath]):
 @dataclass(frozen=True)
 class Leave(Request[None]):
     pass
+
+
+# Users' programs.
+
+
+@dataclass(frozen=True)
+class ProgramPython:
+    python: str
+    environment: dict[str, str]
+    hook: str
+    packages: list[str]
+    pytest: list[str]
+
+
+@dataclass(frozen=True)
+class DescribeProgramPython(Request[ProgramPython]):
+    home: str
+
+
+@dataclass(frozen=True)
+class ShadowSettings:
+    packages: list[str] = field(default_factory=list)
+    extra_paths: list[str] = field(default_factory=list)
+    every_call: bool = False
+    device: str = ""
+    runner: Runner = Runner.WORKER
+    file: str = ""
+    tests: list[str] = field(default_factory=list)
+    eager: list[str] = field(default_factory=list)
+    all_eager: bool = False
+    seed: int = 0
+    toolchain: Target | None = None
+    config: list[str] = field(default_factory=list)
+    prover: str = ""
+    proof_cache: str = ""
 
 
 # Fuzzing and reducing.

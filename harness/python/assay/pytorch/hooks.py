@@ -70,8 +70,13 @@ def _listen(patches: Patches, on_graph: Callable[[str], None]) -> None:
     patches.replace(owner, "compile_to_module", compile_heard)
 
 
-def take_over_kernels(patches: Patches, load_kernel: KernelLoader) -> None:
-    """Inductor then compiles no C++ kernel of a Python wrapper itself."""
+def take_over_kernels(patches: Patches, load_kernel: KernelLoader, threads: int | None = 2) -> None:
+    """Inductor then compiles no C++ kernel of a Python wrapper itself.
+
+    Args:
+        threads: fixed, so that every machine gets the same kernels; and above 1, so that some are parallel.
+            None leaves the number to the program.
+    """
 
     def load(_self: Any, argtypes: Sequence[str], source_code: str) -> Callable[..., None]:
         return load_kernel(argtypes, source_code)
@@ -79,8 +84,8 @@ def take_over_kernels(patches: Patches, load_kernel: KernelLoader) -> None:
     patches.replace("torch._inductor.async_compile:AsyncCompile", "cpp_pybinding", load)
     # Inductor's probes fall back to scalar code in silence. assay proves each toolchain itself.
     patches.replace("torch._inductor.config:cpp", "vec_isa_ok", True)
-    # Fixed, so that every machine gets the same kernels; and above 1, so that some are parallel.
-    patches.replace("torch._inductor.config:cpp", "threads", 2)
+    if threads:
+        patches.replace("torch._inductor.config:cpp", "threads", threads)
     corrections.tell_clang_from_gcc(patches)
     # Older versions copy their header into the cache folder, which PyTorch's TestCase makes anew for each test.
     if prefix_path := getattr(private("torch._inductor.codecache"), "cpp_prefix_path", None):

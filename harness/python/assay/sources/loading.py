@@ -1,4 +1,4 @@
-"""Finds the tests of a file of cases or of a plain script."""
+"""Finds the tests of a file of cases or of test classes."""
 
 import dataclasses
 import importlib.machinery
@@ -6,6 +6,7 @@ import importlib.util
 import sys
 import unittest
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 
@@ -13,24 +14,20 @@ import torch
 
 from assay.model.errors import CaseError, format_traceback, summarise
 from assay.model.result import Finding, Kind
-from assay.protocol.messages import Listing
+from assay.protocol.messages import ListedTest, Listing
 from assay.sources import dependencies
 from assay.sources.base import SuiteOptions, Test
 from assay.sources.cases import CaseTest
 from assay.sources.classes import template_tests
 from assay.sources.definition import cases_of
 from assay.sources.headers import header_tests
-from assay.sources.script_file import is_imported_by_neighbour, is_script
-from assay.sources.scripts import ScriptTest, script_tests
 
 
 class LoadedFile:
-    """A file whose tests are asked for by name. A script is not imported: each of its tests runs it from the top."""
+    """A file whose tests are asked for by name."""
 
     def __init__(self, file: str, device: str, suites: SuiteOptions) -> None:
-        self._file = file
-        self.is_script = is_script(file)
-        self.module = ModuleType("script") if self.is_script else _import_file(file)
+        self.module = _import_file(file)
         tests = _tests_of(self.module, device, suites)
         self._tests = {(test.name, test.dtype): test for test in tests}
         for test in (test for test in tests if test.qualified):
@@ -40,9 +37,7 @@ class LoadedFile:
     def test(self, case: str, dtype: str) -> Test:
         """The same object each time."""
         if (case, dtype) not in self._tests:
-            if not self.is_script:
-                raise CaseError("the file no longer defines this test; it must define the same ones on every import")
-            self._tests[case, dtype] = ScriptTest(self._file, case, dtype)
+            raise CaseError("the file no longer defines this test; it must define the same ones on every import")
         return self._tests[case, dtype]
 
 
@@ -100,20 +95,14 @@ def _tests_of(module: ModuleType, device: str, suites: SuiteOptions) -> list[Tes
     return [*cases, *template_tests(module, device), *header_tests(module)]
 
 
-def _find_tests(file: str, device: str, named: bool, suites: SuiteOptions) -> list[Test]:
-    if not is_script(file):
-        return _tests_of(_import_file(file), device, suites)
-    return script_tests(file) if named or not is_imported_by_neighbour(file) else []
+def list_tests(file: str, device: str, suites: SuiteOptions) -> list[ListedTest]:
+    return [test.describe() for test in _tests_of(_import_file(file), device, suites)]
 
 
-def collect(file: str, device: str, named: bool, suites: SuiteOptions) -> Listing:
-    """The tests of a file, or why it does not load; and the files whose change could alter that.
-
-    Args:
-        named: whether the user named the file itself, and not only its folder.
-    """
+def collect(file: str, find: Callable[[], list[ListedTest]]) -> Listing:
+    """The tests that `find` finds in a file, or why it does not load; and the files whose change could alter that."""
     with dependencies.watching() as read:
-        found = _list(file, device, named, suites)
+        found = _list(find)
     if not read.is_complete:
         return found
     # One file stands for the PyTorch that the fork server holds, so that an edit to Inductor outdates no listing.
@@ -121,9 +110,9 @@ def collect(file: str, device: str, named: bool, suites: SuiteOptions) -> Listin
     return dataclasses.replace(found, depends=paths, variables=sorted(read.variables))
 
 
-def _list(file: str, device: str, named: bool, suites: SuiteOptions) -> Listing:
+def _list(find: Callable[[], list[ListedTest]]) -> Listing:
     try:
-        return Listing([test.describe() for test in _find_tests(file, device, named, suites)])
+        return Listing(find())
     except unittest.SkipTest as skip:
         return Listing(skip_reason=str(skip) or "the file skips itself")
     except BaseException as error:

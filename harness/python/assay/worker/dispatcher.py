@@ -15,6 +15,7 @@ from assay.cluster import interpreter
 from assay.model.errors import UserError, summarise
 from assay.protocol import codec, messages
 from assay.sources import upstream_table
+from assay.sources.suites import packages
 from assay.worker import startup
 from assay.worker.channel import CommandChannel
 from assay.worker.recording import Recording
@@ -40,6 +41,18 @@ def _restore_users_variables() -> None:
             os.environ[variable] = value
         else:
             del os.environ[variable]
+
+
+def _program_python(home: str) -> messages.ProgramPython:
+    startup.name_conda_prefix()
+    package = Path(__file__).resolve().parents[1]
+    return messages.ProgramPython(
+        python=sys.executable,
+        environment={name: os.environ[name] for name in ("CONDA_PREFIX",) if name in os.environ},
+        hook=str(package / "shadow" / "hook"),
+        packages=[str(package.parent), str(Path(assay_native.__file__).parent)],
+        pytest=packages.folders("pytest", home),
+    )
 
 
 class Dispatcher:
@@ -94,6 +107,8 @@ class Dispatcher:
                 return edits.compare_files(before, after)
             case messages.FindDask(home, install):
                 return interpreter.install(home) if install else interpreter.find(home)
+            case messages.DescribeProgramPython(home):
+                return _program_python(home)
             case messages.ReadUpstreamTable(path):
                 return upstream_table.read(path)
         if self._session is None or self._recording is None:

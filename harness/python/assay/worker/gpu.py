@@ -9,6 +9,7 @@ import torch
 
 from assay.model.errors import UserError, summarise
 from assay.protocol.messages import GpuDescription
+from assay.pytorch.surroundings import gpu_architecture
 
 
 def describe(device: str) -> GpuDescription:
@@ -34,7 +35,7 @@ def describe(device: str) -> GpuDescription:
     properties = module.get_device_properties()
     return GpuDescription(
         name=properties.name,
-        architecture=_architecture(device, properties),
+        architecture=gpu_architecture(device),
         count=module.device_count(),
         free_memory=_free_memory(module, properties),
         runtime=f"{runtime} {version}",
@@ -48,14 +49,6 @@ def _runtime(device: str) -> tuple[str, str | None]:
     if device == "xpu":
         return "SYCL", getattr(torch.version, "xpu", None)
     return ("ROCm", torch.version.hip) if torch.version.hip else ("CUDA", torch.version.cuda)
-
-
-def _architecture(device: str, properties: Any) -> str:
-    if device == "xpu":
-        return f"xe{getattr(properties, 'architecture', 0):x}"
-    if torch.version.hip:
-        return str(properties.gcnArchName).partition(":")[0]
-    return f"sm{properties.major}{properties.minor}"
 
 
 def _free_memory(module: Any, properties: Any) -> int:

@@ -1,6 +1,7 @@
 """All that the fork server or a worker remembers between requests. A fork starts with a copy of it."""
 
 import contextlib
+import dataclasses
 import functools
 import importlib
 import os
@@ -31,7 +32,7 @@ from assay.protocol.codec import ProtocolError
 from assay.protocol.messages import BeginRun, BuiltKernel, Event, Fitness, NeedKernel
 from assay.pytorch import builder, compiler, hooks, inventory, settings, speedups, targets, triton
 from assay.pytorch.patches import Patches
-from assay.sources import loading
+from assay.sources import loading, script_file
 from assay.sources.base import Context, SuiteOptions, Test
 from assay.sources.definition import cases_of
 from assay.sources.suites import packages
@@ -106,8 +107,8 @@ class Session:
                 return self._begin_run(request)
             case messages.EndRun():
                 return self._begin_run(BeginRun())
-            case messages.Collect(file, device, named):
-                return loading.collect(file, device, named, self._suites)
+            case messages.Collect():
+                return self._collect(request)
             case messages.OpenFile():
                 return self._open_file(request)
             case messages.PrepareTest(case, dtype):
@@ -228,6 +229,14 @@ class Session:
             for variable in ("TORCHINDUCTOR_CACHE_DIR", "TMPDIR"):
                 self._run_patches.set_variable(variable, folder)
 
+    def _collect(self, request: messages.Collect) -> messages.Listing:
+        file, runner = request.file, script_file.runner_of(request.file)
+        if runner == messages.Runner.WORKER:
+            return loading.collect(file, lambda: loading.list_tests(file, request.device, self._suites))
+        from assay.shadow.listing import list_program
+
+        return dataclasses.replace(loading.collect(file, lambda: list_program(request, runner)), runner=runner)
+
     def _open_file(self, request: messages.OpenFile) -> bool:
         """Returns whether a persistent worker is still fit for the tests of other files."""
         if request.file in self._files:
@@ -347,8 +356,6 @@ class Session:
             return f"its device's context is lost ({fault})"
         if change := state.change():
             return f"the test changed {change}"
-        if self._file.loaded.is_script:
-            return "a script takes its process for its own"
         compiler.reset()
         if _peak_memory() > self._persistent_limit:
             return "it has grown"

@@ -36,11 +36,16 @@ _MODELS = (
     Package("pillow", "12.0.0", module="PIL"),
 )
 _NEEDS = {"opinfo": (Package("expecttest", "0.3.0"),), "models": _MODELS, "hub": _MODELS}
-_NEEDS |= {"dask": (Package("distributed", "2026.11.0"),)}
+_NEEDS |= {"dask": (Package("distributed", "2026.11.0"),), "pytest": (Package("pytest", "9.1.1"),)}
 
 
 def missing(suite: str, home: str) -> list[str]:
     return [package.requirement for package in _not_importable(suite) if not package.folder(home).is_dir()]
+
+
+def folders(suite: str, home: str) -> list[str]:
+    """Where `install` puts the packages that this Python lacks."""
+    return [str(package.folder(home)) for package in _not_importable(suite)]
 
 
 def install(suite: str, home: str) -> None:
