@@ -1,11 +1,13 @@
 """`assay bench --soundness`: whether --changed picks each test that an edit to PyTorch changes."""
 
 import ast
+import contextlib
+import functools
 import json
 import random
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -33,10 +35,12 @@ _AT_TOP_LEVEL = {
 
 Test = tuple[str, str]
 Function = tuple[str, int]
+Edit = tuple[str, str, Callable[[str], str]]
+"""A title, a file, and what makes its new text of the old."""
 
 
-def print_soundness(selection: Sequence[str], scratch: Path) -> None:
-    """Exits with status 1 if a test was missed."""
+def print_soundness(selection: Sequence[str], scratch: Path, together: int) -> None:
+    """Makes that many edits at a time. Exits with status 1 if a test was missed."""
     overlay = Overlay(scratch / "overlay", _FILES)
 
     def run(name: str, *options: str) -> Path:
@@ -57,39 +61,57 @@ def print_soundness(selection: Sequence[str], scratch: Path) -> None:
 
     print(f"\n{'':76}{'changed':>8}{'picked':>8}{'missed':>8}")
     missed: set[Test] = set()
-    for title, file, text in _edits(overlay, set().union(*alone.values()) - shared):
+    rounds = [
+        edits[start : start + together]
+        for edits in (_draw_edits(overlay, set().union(*alone.values()) - shared), _edits_at_top_level())
+        for start in range(0, len(edits), together)
+    ]
+    for edits in rounds:
         shutil.rmtree(scratch / "changed", ignore_errors=True)
         shutil.copytree(base, scratch / "changed")
-        with overlay.edited(file, text):
+        with contextlib.ExitStack() as edited:
+            for _, file, change in edits:
+                edited.enter_context(overlay.edited(file, change(overlay.read(file))))
             out = run("changed", "--changed")
             picked = {(result["case"], result["dtype"]) for result in results_in(out) if not result["reused"]}
             after = _outcomes(out if len(picked) == len(before) else run("whole"))
         changed = {test for test in before if after[test] != before[test]}
         missed |= changed - picked
-        print(f"{title:76.76}{len(changed):>8}{len(picked):>8}{len(changed - picked):>8}", flush=True)
+        titles = "\n".join(f"{title:76.76}" for title, _, _ in edits)
+        print(f"{titles}{len(changed):>8}{len(picked):>8}{len(changed - picked):>8}", flush=True)
     if missed or lacking:
         sys.exit(1)
 
 
-def _edits(overlay: Overlay, entered: set[Function]) -> Iterator[tuple[str, str, str]]:
+def _draw_edits(overlay: Overlay, entered: set[Function]) -> list[Edit]:
     """A function is made to raise. No cache keeps an error, so each test that needs the function then shows it.
 
     The warm-up's functions are left out: an edit to one reruns everything, which cannot miss.
     """
     draw = random.Random(0)
+    edits: list[Edit] = []
     for area, (count, files) in _AREAS.items():
         candidates = [
-            (file, name, function)
+            (file, name)
             for file in (_FILES if area == "cached" else files)
             for name, function in functions_in(overlay.read(file)).items()
             if (str(overlay.package / file), first_line(function)) in entered
             and (area == "cached") == any("cache" in ast.unparse(each) for each in function.decorator_list)
         ]
-        for file, name, function in draw.sample(candidates, min(count, len(candidates))):
-            text = with_statement(overlay.read(file), function, "raise RuntimeError('edited')")
-            yield f"{area}: {Path(file).name}: {name}", file, text
-    for file, statement in _AT_TOP_LEVEL.items():
-        yield f"top level: {Path(file).name}: {statement}", file, f"{overlay.read(file)}\n{statement}\n"
+        for file, name in draw.sample(candidates, min(count, len(candidates))):
+            edits.append((f"{area}: {Path(file).name}: {name}", file, functools.partial(_raising_in, name)))
+    return edits
+
+
+def _raising_in(name: str, source: str) -> str:
+    return with_statement(source, functions_in(source)[name], "raise RuntimeError('edited')")
+
+
+def _edits_at_top_level() -> list[Edit]:
+    return [
+        (f"top level: {Path(file).name}: {statement}", file, functools.partial("{1}\n{0}\n".format, statement))
+        for file, statement in _AT_TOP_LEVEL.items()
+    ]
 
 
 def _outcomes(out: Path) -> dict[Test, Any]:
