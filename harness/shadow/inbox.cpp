@@ -98,7 +98,7 @@ bool is_in_compiled_call(const TestRecord& record) {
 void skip_if_nothing_compared(TestRecord& record) {
   if (!record.sizes.empty() || record.is_settled()) return;
   record.skip_reason = !record.unchecked.empty() ? "nothing was compared, as " + record.unchecked[0].why
-                       : record.calls_made > 0   ? "its process ended before a call was compared"
+                       : record.calls_made > 0   ? "none of its calls was compared"
                                                  : "it made no compiled call";
 }
 

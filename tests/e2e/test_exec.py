@@ -38,7 +38,9 @@ def killed(assay, tmp_path_factory):
     (folder / "own").mkdir()
     (folder / "own/sitecustomize.py").write_text("import sys\nsys.customised = 'mine'\n")
     command = "sh", "-c", "PYTHONPATH=own exec python job.py --out 'a b'"
-    process = assay("exec", "--out", "out", "--expectations", "none", "--", *command, cwd=folder, input="typed\n")
+    process = assay(
+        "exec", "--out", "out", "--expectations", "none", "--every-call", "--", *command, cwd=folder, input="typed\n"
+    )
     return folder, process, {result["case"]: result for result in read_results(folder / "out")}
 
 
@@ -51,7 +53,7 @@ def test_a_killed_program_keeps_its_results(killed):
     assert process.returncode == 1 and "The command was killed by SIGKILL" in process.stderr
     assert "assay: mismatch in job.shifted.acme at job.py:19" in process.stderr
     assert {name: (r["verdict"], r["dtype"], r["line"], r["calls"]) for name, r in results.items()} == {
-        "job.exp.eager": ("pass", "float32", 15, {"made": 20, "compared": 6}),
+        "job.exp.eager": ("pass", "float32", 15, {"made": 20, "compared": 20}),
         "job.cos.eager": ("pass", "float64", 11, {"made": 1, "compared": 1}),
         "job.shifted.acme": ("fail", "float32", 19, {"made": 1, "compared": 1}),
     }
@@ -62,7 +64,7 @@ def test_a_killed_program_keeps_its_results(killed):
 
 def test_the_results_are_ordinary_ones(assay, killed):
     folder = killed[0]
-    assert "6 of 20 compared" in assay("show", "job.exp.eager", "--out", "out", cwd=folder).stdout
+    assert "20 of 20 compared" in assay("show", "job.exp.eager", "--out", "out", cwd=folder).stdout
     (folder / "table.txt").write_text("job.* backend=acme xfail mismatch  # planted\n")
     assert assay("update", "out", "--expectations", "table.txt", cwd=folder).returncode == 0
     assert "\njob.s" not in (folder / "table.txt").read_text()

@@ -11,7 +11,6 @@ PROJECT = CASES.parent / "pytest_project"
 TABLE = """
 *::test_unnoticed                 xfail mismatch:values     # planted
 *::test_fails_only_when_compiled  xfail mismatch:assertion  # planted
-*::test_fails_anyway              xfail case-error          # planted
 *::test_dies                      xfail crash               # planted
 """
 
@@ -33,12 +32,13 @@ def test_each_test_has_a_result_under_its_id(assay, tmp_path, environment):
         "TestWrong::test_unnoticed": "xfail",
         "TestWrong::test_known": "xfail",
         "test_fails_only_when_compiled": "xfail",
-        "test_fails_anyway": "xfail",
+        "test_fails_anyway": "fail",
         "test_compiles_nothing": "skip",
         "test_skipped": "skip",
         "test_dies": "xfail",
         "test_after_the_death": "pass",
     }
+    assert run.one("tests/test_styles.py::test_fails_anyway")["failures"] == ["case-error"]
     assert run.one("tests/test_styles.py::test_skipped")["skip_reason"] == "not today"
 
 

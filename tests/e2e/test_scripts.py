@@ -42,7 +42,7 @@ def test_options_apply_and_a_loop_is_cut_short(run):
     result = run.one("options.fixed", dtype="float64")
     code = run.read(result, "graph0.py")
     assert "1234L" in code and "Vectorized" not in code
-    assert result["calls"] == {"made": 50, "compared": 8}
+    assert result["calls"]["made"] == 50 and 3 <= result["calls"]["compared"] <= 8
 
 
 def test_patches_and_the_grad_mode_around_a_call_apply(run):
@@ -74,9 +74,9 @@ def test_a_script_that_fails_is_never_a_pass(assay, tmp_path):
     (tmp_path / "early.py").write_text("import torch\nraise KeyError('soon')\ntorch.compile(abs)(1)\n")
     (tmp_path / "tool.py").write_text("import re\nre.compile('x')\nif __name__ == '__main__':\n    1 / 0\n")
     (tmp_path / "random.py").write_text("import assay\n")
-    table = "compiled.* xfail mismatch:assertion # planted\nlate.* xfail case-error # planted\n"
+    table = "compiled.* xfail mismatch:assertion # planted\n"
     run = Run(assay, tmp_path / "_out", tmp_path, table=table)
     assert len(run.results) == 3
     assert "KeyError: 'soon'" in run.one("early", failures=["case-error"])["findings"][0]["message"]
     assert "it was compiled" in run.one("compiled.sin.lambda", verdict="xfail")["findings"][0]["message"]
-    assert "exited with status 3" in run.one("late.sin.lambda", verdict="xfail")["findings"][0]["message"]
+    assert "exited with status 3" in run.one("late.sin.lambda", failures=["case-error"])["findings"][0]["message"]

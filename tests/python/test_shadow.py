@@ -41,7 +41,8 @@ class Heard:
 
 
 @pytest.fixture
-def heard(tmp_path_factory):
+def heard(tmp_path_factory, monkeypatch):
+    monkeypatch.setattr("assay.shadow.sampling._FREE_SECONDS", 1e9)
     torch._dynamo.reset()
     shadow = Shadow(messages.ShadowSettings(), inbox := Heard(tmp_path_factory.mktemp("inbox")))
     shadow.install()
@@ -259,10 +260,19 @@ def test_a_late_call_is_compared_if_it_is_new_in_any_way(heard, either_way):
 
 
 def test_ever_fewer_calls_are_picked_but_never_none():
-    sampler = Sampler()
+    sampler = Sampler(time.monotonic())
     picked = [call for call in range(1, 100_001) if sampler.wants(Signature(0, 0))]
     assert picked[:5] == [1, 2, 3, 4, 8] and sum(call <= 200 for call in picked) == 13
     assert any(1000 <= call < 1100 for call in picked) and picked[-1] > 99_000 and len(picked) < 250
+
+
+def test_routine_checks_wait_while_they_cost_too_much():
+    sampler = Sampler(time.monotonic())
+    sampler.seconds_spent = 1e6
+    assert [call for call in range(1, 2001) if sampler.wants(Signature(0, 0))] == [1, 2, 3, 60, 1200]
+    assert sampler.wants(Signature(0, 1))
+    sampler.began -= 1e8
+    assert sampler.wants(Signature(0, 0))
 
 
 def test_breaks_and_recompilations_are_advice(heard):

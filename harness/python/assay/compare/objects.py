@@ -2,7 +2,9 @@
 
 import enum
 import functools
+import glob
 import numbers
+import os
 import sys
 import sysconfig
 import types
@@ -24,6 +26,8 @@ _PLAIN_VALUES = (
     *(torch.dtype, torch.device, torch.layout, torch.memory_format, torch.Size),
 )
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+# pip also installs into the user's site folder, and wherever `--target` says.
+_LIBRARIES += tuple(os.path.join(path, "") for path in sys.path[1:] if path and glob.glob("*.dist-info", root_dir=path))
 # Their objects are machinery, such as a logger or a test's outcome, and none of the program's data.
 _MACHINERY = (sys.stdlib_module_names - {"argparse", "types"}) | {
     "assay",

@@ -151,9 +151,16 @@ class _Eager:
         self.reference = reference
         self._checker = checker
         self._test = test
-        self.fork = Fork(reference.answer) if can_fork(reference) else None
+        self.fork = Fork(reference.answer, reference.state.restore) if can_fork(reference) else None
 
     def ask(self, question: Question) -> Any:
+        start = time.monotonic()
+        try:
+            return self._ask(question)
+        finally:
+            self._test.sampler.seconds_spent += time.monotonic() - start
+
+    def _ask(self, question: Question) -> Any:
         turns = self._checker.turns
         turns.is_busy = True
         if self.fork:

@@ -33,14 +33,14 @@ _MREMAP_MAYMOVE_FIXED = 3
 class Fork:
     """It answers questions until it is closed, or no longer referred to."""
 
-    def __init__(self, answer: Callable[[Any], Any]) -> None:
-        """Raises `Unrepeatable` if the copy cannot be made."""
+    def __init__(self, answer: Callable[[Any], Any], restore: Callable[[], None]) -> None:
+        """Raises `Unrepeatable` if the copy cannot be made. `restore` undoes what the handlers of a fork do there."""
         (questions, self._questions), (self._answers, answers) = os.pipe(), os.pipe()
         python_random = random.getstate()
         self._pid = _fork()
         if self._pid == 0:
             random.setstate(python_random)  # Python seeds it anew in a child.
-            _serve(answer, questions, answers)
+            _serve(answer, restore, questions, answers)
         os.close(questions)
         os.close(answers)
         self.close = weakref.finalize(self, _end, os.getpid(), self._pid, (self._questions, self._answers))
@@ -114,10 +114,10 @@ def _read(descriptor: int) -> Any:
         return pickle.load(stream)
 
 
-def _serve(answer: Callable[[Any], Any], questions: int, answers: int) -> NoReturn:
+def _serve(answer: Callable[[Any], Any], restore: Callable[[], None], questions: int, answers: int) -> NoReturn:
     """No handler of the program's runs as this process ends, and no buffer is flushed."""
     try:
-        step: Callable[[], Any] = functools.partial(_isolate, {questions, answers})
+        step: Callable[[], Any] = functools.partial(_isolate, {questions, answers}, restore)
         while True:
             try:
                 reply = pickle.dumps((True, step()))
@@ -131,7 +131,7 @@ def _serve(answer: Callable[[Any], Any], questions: int, answers: int) -> NoRetu
         os._exit(0)
 
 
-def _isolate(kept: set[int]) -> None:
+def _isolate(kept: set[int], restore: Callable[[], None]) -> None:
     gc.disable()  # A finalizer of the program's may delete a file.
     sys.dont_write_bytecode = True
     sys.settrace(None)
@@ -142,6 +142,7 @@ def _isolate(kept: set[int]) -> None:
     torch.set_num_threads(1)  # OpenMP's threads are gone.
     _unshare_descriptors(kept)
     _unshare_memory()
+    restore()
 
 
 def _unshare_descriptors(kept: set[int]) -> None:

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import time
 from collections.abc import Iterator
 from enum import Enum
 from typing import Any, NamedTuple
@@ -11,7 +12,11 @@ import torch
 from assay.pytorch import interception
 from assay.pytorch.surroundings import Autocast
 
-_FIRST_CALLS = 4
+_FIRST_CALLS = 3
+# A routine check waits while the earlier ones have taken more than this, but not past so many times as many calls.
+_FREE_SECONDS = 2
+_SHARE_OF_TIME = 0.1
+_LONGEST_WAIT = 20
 _MOST_VALUES = 512
 _MOST_DEPTH = 4
 _MOST_REMEMBERED = 100_000
@@ -26,26 +31,34 @@ class Signature(NamedTuple):
 
 
 class Sampler:
-    def __init__(self) -> None:
+    def __init__(self, began: float) -> None:
+        """`began` is when the program did, by `time.monotonic`."""
         self.calls = 0
-        self._next = 1
+        self.seconds_spent = 0.0
+        """On the checks of this test."""
+        self.began = began
+        self._due = 1
+        self._overdue = 1
         self._seen: set[Signature] = set()
         self._first_sizes: dict[int, int] = {}
 
     def wants(self, signature: Signature) -> bool:
         """Counts the call. The gaps grow with the square root of the count: 94 calls at call 1,000."""
-        self.calls += 1
-        is_new, is_due = signature not in self._seen, self.calls >= self._next
+        calls = self.calls = self.calls + 1
+        is_new = signature not in self._seen
         if len(self._seen) == _MOST_REMEMBERED:
             self._seen.clear()
             self._first_sizes.clear()
         self._seen.add(signature)
         self._first_sizes.setdefault(signature.kind, signature.sizes)
+        is_due = calls >= self._overdue or (calls >= self._due and self._can_afford())
         if is_due:
-            self._next = self.calls + (
-                1 if self.calls < _FIRST_CALLS else min(self.calls, int(3 * math.sqrt(self.calls)))
-            )
+            self._due = calls + (1 if calls <= _FIRST_CALLS else min(calls, int(3 * math.sqrt(calls))))
+            self._overdue = calls + 1 if calls < _FIRST_CALLS else calls * _LONGEST_WAIT
         return is_new or is_due
+
+    def _can_afford(self) -> bool:
+        return self.seconds_spent < max(_FREE_SECONDS, _SHARE_OF_TIME * (time.monotonic() - self.began))
 
     def has_other_sizes(self, signature: Signature, of_its_kind: bool = False) -> bool:
         """Whether an earlier call had."""
@@ -55,7 +68,7 @@ class Sampler:
         return any(sizes != signature.sizes for sizes in earlier)
 
     def want_next(self) -> None:
-        self._next = 0
+        self._overdue = 0
 
 
 def signature_of(subject: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Signature:

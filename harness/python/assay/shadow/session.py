@@ -4,6 +4,7 @@ import atexit
 import os
 import sysconfig
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from types import CodeType
@@ -37,6 +38,7 @@ class Shadow:
     def __init__(self, settings: ShadowSettings, inbox: Inbox) -> None:
         self._settings = settings
         self._inbox = inbox
+        self._began = time.monotonic()
         self._patches = Patches()
         self._interception = Interception(self, self._patches)
         self._names: dict[str, Any] = {}
@@ -82,7 +84,7 @@ class Shadow:
         return test
 
     def _test_named(self, name: str) -> WatchedTest:
-        return self._tests.get(name) or self._tests.setdefault(name, WatchedTest(name, self._inbox))
+        return self._tests.get(name) or self._tests.setdefault(name, WatchedTest(name, self._inbox, self._began))
 
     def _pytests_test(self) -> WatchedTest:
         """pytest names it in the environment, and so to the processes that the test starts too."""

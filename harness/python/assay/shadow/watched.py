@@ -32,11 +32,11 @@ class Place(NamedTuple):
 
 
 class WatchedTest:
-    def __init__(self, name: str, inbox: Inbox) -> None:
+    def __init__(self, name: str, inbox: Inbox, began: float) -> None:
         self.name = name
         self.channel = TestChannel(inbox, name)
         self.recorder = Recorder(self.channel.send)
-        self.sampler = Sampler()
+        self.sampler = Sampler(began)
         self.subject: Subject | None = None
         self.failed_calls = 0
         self._told: set[Advice | Note | Unchecked] = set()
@@ -83,7 +83,7 @@ class WatchedTest:
             self.channel.send(Called(count))
 
     def enter_fork(self) -> None:
-        self._uncounted, self.sampler = 0, Sampler()
+        self._uncounted, self.sampler = 0, Sampler(self.sampler.began)
 
     def leave_call(self) -> None:
         """From here on, a death is the program's own."""
