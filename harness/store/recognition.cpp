@@ -21,6 +21,7 @@ const KnownFile run_files[] = {
     {{R"(run\.json)"}, {R"(^\s*(\{\s*"format":\s*\d|$))"}},
     {{R"(coverage\.json)"}, {R"(^\{\s*"torch":\s*"[^"]*",\s*"groups":)"}},
     {{R"(\.history\.json)"}, {R"(^(\[\{"case":|$))"}},
+    {{R"(\.dependencies\.jsonl)"}, {R"(^(\{"assay itself":|$))"}},
     {{R"(fuzz\.json)"}, {R"(^\{\s*"programs":\s*\d+,\s*"invalid":)"}},
     {{R"(programs\.jsonl)"}, {R"(^(\{"number":|$))"}},
 };
