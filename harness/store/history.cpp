@@ -79,6 +79,11 @@ void History::add(const StoredRun& run) {
 bool History::has_failed(const Test& test, const std::string& device) const {
   if (const Record* own = find({test.case_name, test.dtype, device}); own != nullptr && own->failed)
     return true;
+  // In a run with other files, a test method may have had a longer name.
+  for (const std::string& name : {test.qualified, test.family() + '.' + test.qualified}) {
+    const Record* longer = find({name, test.dtype, device});
+    if (longer != nullptr && longer->failed && longer->file == test.file.string()) return true;
+  }
   const Record* whole = find(whole_file(test.file, device));
   return whole != nullptr && whole->failed && whole->file == test.file.string() && whole->seconds == 0;
 }

@@ -34,6 +34,13 @@ bool is_file_that_skips_itself(const Test& test) {
   return !test.skip_reason.empty() && test.case_name == test.family() && test.line <= 1;
 }
 
+/// What a test method is called depends on the other files of a run.
+Words names_of(const Test& test) {
+  if (test.qualified.empty()) return {test.case_name};
+  const std::string alone = test.qualified.substr(test.qualified.find('.') + 1);
+  return {alone, test.qualified, test.family() + '.' + test.qualified};
+}
+
 /// Listing a suite takes a slow import, so without --suite its entries are not checked for stale names.
 void trust_other_suites(const Options& options, const Expectations& expectations, KnownCases& cases) {
   for (const Table& table : expectations.tables()) {
@@ -67,10 +74,12 @@ int lint_command(const Options& options) {
       continue;
     }
     if (!origins.contains(test.file)) origins[test.file] = origin_of(test.file);
-    const auto [known, is_new] = cases.try_emplace(test.case_name, KnownCase{.origin = origins[test.file]});
-    if (known->second.origin != origins[test.file]) known->second.origin = CaseOrigin::all;
-    known->second.dtypes.insert(test.dtype);
-    known->second.marked |= !test.marked_xfail.empty();
+    for (const std::string& name : names_of(test)) {
+      KnownCase& known = cases.try_emplace(name, KnownCase{.origin = origins[test.file]}).first->second;
+      if (known.origin != origins[test.file]) known.origin = CaseOrigin::all;
+      known.dtypes.insert(test.dtype);
+      known.marked |= !test.marked_xfail.empty();
+    }
   }
 
   const std::vector<Descriptor> locks =

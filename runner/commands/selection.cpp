@@ -205,7 +205,9 @@ bool Selection::matches(const Test& test) const {
 std::vector<Test> known_tests(const Options& options) {
   ForkServer server;
   preload_suites(options, server, "cpu");
-  return collect_tests(server, files_of(options), collect_options(options, "cpu", true));
+  auto tests = collect_tests(server, files_of(options), collect_options(options, "cpu", true));
+  tell_apart(tests);
+  return tests;
 }
 
 std::string device_of(const Options& options) {

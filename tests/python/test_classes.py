@@ -15,7 +15,7 @@ from assay.model.errors import CaseError
 from assay.model.result import Result
 from assay.protocol.messages import DynamicCall
 from assay.sources.base import Context, SuiteOptions
-from assay.sources.loading import LoadedFile, collect
+from assay.sources.loading import LoadedFile, collect, list_tests
 
 HEAD = """
 import copy, functools, unittest, torch
@@ -50,8 +50,12 @@ def write(tmp_path, monkeypatch):
     return write
 
 
+def listing_of(file, device="cpu"):
+    return collect(file, lambda: list_tests(file, device, SuiteOptions()))
+
+
 def listed(file, device="cpu"):
-    listing = collect(file, device, True, SuiteOptions())
+    listing = listing_of(file, device)
     assert listing.failure is None, listing.failure.detail
     return {test.case_name: test for test in listing.tests}
 
@@ -163,6 +167,13 @@ def test_a_model_with_a_test_step_is_no_test_class(write):
     assert list(listed(file)) == ["a"]
 
 
+def test_a_file_that_compiles_and_has_no_test_fails_unless_it_is_a_helper(write):
+    file = write("class Trainer:\n    def test_step(self, batch): return torch.compile(torch.sin)(batch)", "lone.py")
+    assert "defines no test" in listing_of(file).failure.message
+    write("import lone")
+    assert listed(file) == {}
+
+
 @pytest.mark.parametrize(
     ("common", "hides_wrong_values"), [("self, model, inputs, **rest", False), ("self, model, inputs, atol=0", True)]
 )
@@ -195,10 +206,10 @@ def test_relative_imports_work_even_in_a_package_whose_name_is_taken(write, pack
 def test_a_listing_names_what_the_import_looked_at(write, tmp_path):
     data = write("", "data.txt", head="")
     text = f"import os\nopen({data!r}).close()\nos.getenv('SIZES')\nos.path.exists({data + '.not'!r})\n"
-    listing = collect(write(text + method("pass")), "cpu", True, SuiteOptions())
+    listing = listing_of(write(text + method("pass")))
     assert {data, data + ".not", str(tmp_path)} <= set(listing.depends)
     assert "SIZES" in listing.variables
-    assert collect(write("import os\nos.system('true')\n" + method("pass")), "cpu", True, SuiteOptions()).depends == []
+    assert listing_of(write("import os\nos.system('true')\n" + method("pass"))).depends == []
 
 
 def test_fixtures_run_in_unittests_order(run):

@@ -14,8 +14,8 @@ import torch
 
 from assay.model.errors import CaseError, format_traceback, summarise
 from assay.model.result import Finding, Kind
-from assay.protocol.messages import ListedTest, Listing
-from assay.sources import dependencies
+from assay.protocol.messages import ListedTest, Listing, Runner
+from assay.sources import dependencies, script_file
 from assay.sources.base import SuiteOptions, Test
 from assay.sources.cases import CaseTest
 from assay.sources.classes import template_tests
@@ -96,7 +96,15 @@ def _tests_of(module: ModuleType, device: str, suites: SuiteOptions) -> list[Tes
 
 
 def list_tests(file: str, device: str, suites: SuiteOptions) -> list[ListedTest]:
-    return [test.describe() for test in _tests_of(_import_file(file), device, suites)]
+    tests = _tests_of(_import_file(file), device, suites)
+    # The first call reads the neighbours, an edit to which may make a script of this file.
+    if not tests and script_file.runner_of(file) == Runner.WORKER and _compiles_for_nobody(file):
+        raise CaseError("it uses torch.compile, but defines no test; a helper's name starts with `_`")
+    return [test.describe() for test in tests]
+
+
+def _compiles_for_nobody(file: str) -> bool:
+    return script_file.compiles_itself(file) and not script_file.is_imported_by_neighbour(file)
 
 
 def collect(file: str, find: Callable[[], list[ListedTest]]) -> Listing:
