@@ -24,7 +24,7 @@ from assay.inputs.stress import HarderCalls
 from assay.model.errors import CaseError, KernelUnavailable, NeedsCompile, OutOfMemory, summarise
 from assay.model.program import Call, Options, Program
 from assay.model.recorder import Recorder
-from assay.model.result import Aspect, Compared, Dynamic, Finding, Kind, Note, Result, Stage
+from assay.model.result import Aspect, Compared, Dynamic, Finding, Kind, Result, Stage
 from assay.pytorch import compiler, shapes, triton
 
 _MISMATCHES_PER_CALL = 3
@@ -261,8 +261,10 @@ class Check:
             self._failures += bool(verdict.findings)
             for finding in _first_of_each_aspect(verdict.findings):
                 self._recorder.add(dataclasses.replace(finding, size=call.size))
-            for step in (*verdict.unchecked, *map(Note, verdict.notes)):
-                self._recorder.add(step)
+            for item in verdict.unchecked:
+                self._recorder.add(item)
+            for note in verdict.notes:
+                self._recorder.note(note)
             if not verdict.compared and not verdict.findings:
                 return
         self._recorder.add(Compared(call.size))

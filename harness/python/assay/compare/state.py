@@ -113,7 +113,9 @@ def _undoers(value: Any) -> Iterator[Undo]:
             yield functools.partial(_put_items, value, dict(value))
         case list() | deque() | set() | bytearray():
             yield functools.partial(_put_elements, value, list(value))
-        case random.Random() if not isinstance(value, random.SystemRandom):
+        case random.SystemRandom():
+            pass
+        case random.Random():
             yield functools.partial(value.setstate, value.getstate())
         case torch.Generator():
             yield functools.partial(value.set_state, value.get_state())

@@ -46,7 +46,9 @@ class _SeedWatch:
         with self._lock:
             if not self._listeners:
                 self._library = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
-                self._library.impl("random_.from", self._fill, "BackendSelect", with_keyset=True)
+                # Between two graphs, Dynamo would compile the kernel as part of the program.
+                fill = private("torch._dynamo:disable")(self._fill)
+                self._library.impl("random_.from", fill, "BackendSelect", with_keyset=True)
             outer, self._listeners[thread] = self._listeners.get(thread), listener
         try:
             yield
