@@ -65,6 +65,15 @@ def test_each_difference_has_its_aspect(check_against, eager, compiled, aspect):
     assert check_against(eager, eager, matrix()).passed
 
 
+def test_strides_behind_a_write_through_a_view_are_unchecked(check_against):
+    def eager(x):
+        return x.t().add_(1) * 2, matrix().t() * 2
+
+    result = check_against(eager, lambda x: tuple(each.contiguous() for each in eager(x)), matrix())
+    assert [finding.subject for finding in result.findings] == ["output 1"]
+    assert [item.what for item in result.unchecked] == ["the strides of output 0"]
+
+
 def test_what_no_caller_can_see_is_no_difference(check_against):
     assert check_against(lambda x: x[:1] + 1, lambda x: (x[0] + 1).as_strided((1, 4), (77, 1)), matrix()).passed
 

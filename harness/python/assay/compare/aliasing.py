@@ -2,13 +2,16 @@
 
 import itertools
 import math
+import weakref
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 
-from assay.pytorch import tensors
+from assay.inputs.copies import tensors_in
+from assay.pytorch import eager, tensors
 
 
 @dataclass(frozen=True)
@@ -75,3 +78,27 @@ def _arrangement(placements: Mapping[str, Placement], names: list[str]) -> list[
         (each.storage == first.storage, each.extent().start - first.extent().start, each.visible_strides())
         for each in map(placements.__getitem__, names)
     ]
+
+
+class WritesThroughViews:
+    """For `eager.Intercepting`. Follows what is computed from a view that was written to and is not contiguous.
+
+    The compiler turns such a write into a new tensor, which has a layout of its own.
+    """
+
+    def __init__(self) -> None:
+        self._reached: weakref.WeakSet[torch.UntypedStorage] = weakref.WeakSet()
+
+    def reach(self, value: Any) -> bool:
+        return (
+            isinstance(value, torch.Tensor) and tensors.has_memory(value) and value.untyped_storage() in self._reached
+        )
+
+    def __call__(self, operation: eager.Operation) -> Any:
+        result = operation.run()
+        written = [] if operation.is_view else operation.written()
+        reached = [each for each in written if eager.base_of(each) is not None and not each.is_contiguous()]
+        if any(map(self.reach, operation.tensors())):
+            reached += tensors_in(result)
+        self._reached.update(tensor.untyped_storage() for tensor in reached if tensors.has_memory(tensor))
+        return result

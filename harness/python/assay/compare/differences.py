@@ -1,18 +1,19 @@
 """All the ways in which two snapshots differ, given that both sides had the same random numbers."""
 
+import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 
-from assay.compare.aliasing import overlaps_only_in
+from assay.compare.aliasing import WritesThroughViews, overlaps_only_in
 from assay.compare.snapshot import Snapshot
 from assay.compare.tolerating import ReferenceRuns, Suspect
 from assay.compare.values import Tolerance, as_tensor, describe, differing
 from assay.model.program import Program
 from assay.model.result import Aspect, Finding, Kind, Mismatch, Unchecked
-from assay.pytorch import tensors
+from assay.pytorch import eager, tensors
 
 
 @dataclass
@@ -63,9 +64,22 @@ class Differences:
         findings += [self._describe(suspect) for suspect in suspects if suspect.count]
         findings += identities or self._overlaps()
         findings += [found for name in self._expected.types if (found := self._compare_metadata(name))]
+        findings = self._without_open_strides(findings, run_eager)
         self._left_out.update(suspect.name for suspect in suspects if suspect.is_all_unchecked)
         unchecked = list(dict.fromkeys(self._unchecked + references.unchecked))
         return Verdict(findings, unchecked, list(dict.fromkeys(references.notes)), self._has_compared())
+
+    def _without_open_strides(self, findings: list[Finding], run_eager: Callable[[], Snapshot]) -> list[Finding]:
+        names = [each.subject for each in findings if each.aspect is Aspect.STRIDES]
+        names = [name for name in names if name not in self._expected.state and not self._program.exact_stride]
+        writes, seen = WritesThroughViews(), Snapshot()
+        if names:
+            with contextlib.suppress(Exception), eager.Intercepting(writes):
+                seen = run_eager()
+        names = [name for name in names if writes.reach(seen.values.get(name))]
+        why = "they follow a view that was written to, whose layout the compiler does not keep"
+        self._unchecked += [Unchecked(f"the strides of {name}", why) for name in names]
+        return [each for each in findings if each.aspect is not Aspect.STRIDES or each.subject not in names]
 
     def _has_compared(self) -> bool:
         seen = self._expected
