@@ -21,7 +21,7 @@ def seeds(count):
 
 
 def rand(x, seed=None, kind="rand"):
-    return generator.draw(kind, seeds(1)[0] if seed is None else seed, x.shape, x.device)
+    return generator.draw(kind, seeds(1)[0] if seed is None else seed, x.shape, x.device).float()
 
 
 def dropout(x, p, seed=None):
@@ -51,6 +51,13 @@ def test_what_follows_a_draw_is_compared_exactly(check_against):
     result = check_against(eager, lambda x: dropout(x.tanh(), 0.1).square().mean(), X)
     assert (result.passed, result.unchecked) == (True, [])
     assert aspects(check_against(eager, lambda x: dropout(x.tanh(), 0.1).square().mean() * 1.001, X)) == {Aspect.VALUES}
+
+
+def test_a_kernel_may_round_a_normal_draw_in_its_own_way(check_against):
+    def compiled(x):
+        return (rand(x, kind="randn").nextafter(x * 0) * 20).exp()
+
+    assert check_against(lambda x: (torch.randn_like(x) * 20).exp(), compiled, X).passed
 
 
 def test_one_random_element_loosens_no_other(check_against):

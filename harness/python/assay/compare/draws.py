@@ -200,6 +200,7 @@ class Replay:
             bounds = arguments.get("low", 0), arguments.get("high", 0)
             numbers = generator.draw(operation.name, seed, arguments["size"], device, *bounds)
         default = torch.int64 if operation.name == "randint" else torch.get_default_dtype()
+        numbers = numbers.float() if numbers.is_floating_point() else numbers
         return numbers.to(operation.kwargs.get("dtype") or default)
 
     def _decomposes(self, device: str) -> bool:

@@ -25,6 +25,7 @@ SeedListener = Callable[[torch.Tensor, Callable[[], Any]], None]
 # The second is for a graph with activation checkpointing.
 _RANGES_OF_SEEDS = (-(2**63), 2**63 - 1), (0, 2**63 - 1)
 _PRIMS = "torch._inductor.inductor_prims"
+_DTYPES = {"rand": torch.float32, "randn": torch.float64, "randint": torch.int64}
 _WORD = 0xFFFFFFFF
 _MULTIPLIERS = 0xD2511F53, 0xCD9E8D57
 _KEY_STEPS = 0x9E3779B9, 0xBB67AE85
@@ -112,6 +113,9 @@ def takes_a_seed(operation: Operation) -> bool:
 def decomposition_of(operation: Operation) -> Callable[..., Any] | None:
     """How Inductor turns a draw into those that take a seed."""
     table: dict[Any, Callable[..., Any]] = private("torch._inductor.decomposition:fast_random_decomps")()
+    # The compiler sees only the functional form, and may leave that to ATen.
+    if operation.operator is _aten.normal_.default and _aten.normal_functional.default not in table:
+        return None
     if operation.operator in table or operation.name != "rrelu_with_noise":
         return table.get(operation.operator)
 
@@ -138,8 +142,8 @@ def dropout_as_one_operation(is_wanted: Callable[[], bool]) -> Iterator[None]:
 
 
 def draw(kind: str, seed: int, shape: Sequence[int], device: torch.device, low: int = 0, high: int = 0) -> torch.Tensor:
-    """What Inductor's `rand`, `randn` or `randint` gives: float32 or int64."""
-    result = torch.empty(shape, dtype=torch.int64 if kind == "randint" else torch.float32, device=device)
+    """What Inductor's `rand`, `randn` or `randint` gives. `randn` is float64, as kernels round it each in their way."""
+    result = torch.empty(shape, dtype=_DTYPES[kind], device=device)
     is_cpp, start = device.type == "cpu", 0
     for (part,) in tensors.pieces(result.view(-1)) if is_cpp else ((each,) for each in result.view(-1).split(1 << 24)):
         # A C++ kernel takes only the lower half of the seed.
@@ -152,7 +156,7 @@ def draw(kind: str, seed: int, shape: Sequence[int], device: torch.device, low: 
         else:
             radius, turn = _fraction(first, is_cpp), _fraction(second, is_cpp)
             radius, turn = (1 - radius, (1 - turn).double()) if is_cpp else (radius.clamp(min=1e-7), turn)
-            part.copy_((-2 * radius.log().to(turn.dtype)).sqrt() * (2 * math.pi * turn).cos())
+            part.copy_((-2 * radius.log().double()).sqrt() * (2 * math.pi * turn).double().cos())
     return result
 
 
