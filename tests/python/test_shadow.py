@@ -1,7 +1,7 @@
 """Checks inside a program. Most faults are planted in a backend, so that no kernel is built."""
 
 import copy
-import logging
+import logging.handlers
 import random
 import subprocess
 import threading
@@ -151,7 +151,9 @@ def test_gradients_go_through_graph_breaks_and_results_left_in_attributes(heard,
     assert any("gradients were compared" in note.text for note in heard.of(Note))
 
 
-def test_eagers_side_effects_do_not_reach_the_program(heard, either_way, tmp_path, capfd, caplog):
+def test_eagers_side_effects_do_not_reach_the_program(heard, either_way, tmp_path, capfd):
+    logger = logging.Logger("program")
+    logger.addHandler(logged := logging.handlers.BufferingHandler(9))
     journal, total, shared = [], torch.zeros(2), torch.zeros(2).share_memory_()
 
     def step(x):
@@ -159,7 +161,7 @@ def test_eagers_side_effects_do_not_reach_the_program(heard, either_way, tmp_pat
         total.add_(x)
         shared.add_(x)
         print("said")
-        logging.warning("logged")
+        logger.warning("logged")
         with open(tmp_path / "log", "a") as stream:
             stream.write("line\n")
         torch.save(total * 0, tmp_path / "saved.pt")
@@ -169,11 +171,7 @@ def test_eagers_side_effects_do_not_reach_the_program(heard, either_way, tmp_pat
     plain(step)(torch.ones(2))
     assert heard.outcome == (1, [], [])
     assert journal == [random.Random(1).random()] and total.tolist() == shared.tolist() == [1, 1]
-    assert (capfd.readouterr().out, caplog.messages.count("logged"), (tmp_path / "log").read_text()) == (
-        "said\n",
-        1,
-        "line\n",
-    )
+    assert (capfd.readouterr().out, (tmp_path / "log").read_text(), len(logged.buffer)) == ("said\n", "line\n", 1)
 
 
 def test_a_file_that_the_program_has_open_is_used_once(heard, either_way, tmp_path):

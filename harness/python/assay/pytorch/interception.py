@@ -353,7 +353,7 @@ def _has_nothing_run(code: CodeType) -> bool:
 
 
 def _first_line(reason: Any) -> str:
-    return str(reason).strip().partition("\n")[0].partition("  #")[0][:200]
+    return str(reason).strip().partition("\n")[0].partition("  #")[0].strip()[:200]
 
 
 def _subject_of(function: Callable[..., Any]) -> Callable[..., Any]:
