@@ -2,6 +2,7 @@
 
 import argparse
 import hashlib
+from typing import Any
 
 import torch
 from transformers import GPT2Config, GPT2LMHeadModel
@@ -20,7 +21,7 @@ def main() -> None:
     torch.manual_seed(0)
     model = GPT2LMHeadModel(config).to(device)
     optimiser = torch.optim.AdamW(model.parameters(), 1e-3 if device == "cpu" else 1e-4)
-    compiled = torch.compile(model)
+    compiled: Any = torch.compile(model)
     for _ in range(options.steps):
         tokens = torch.randint(config.vocab_size, batch, device=device)
         with torch.autocast(device, torch.bfloat16):

@@ -19,7 +19,8 @@ TABLE = """
 def environment(tmp_path_factory):
     """The test tools' pytest is pure Python, and spares the download of one."""
     folder, tools = tmp_path_factory.mktemp("borrowed"), Path(pytest.__file__).parents[1]
-    for name in ("pytest", "_pytest", "pluggy", "iniconfig", "pygments", "packaging", "py.py"):
+    metadata = [path.name for name in ("pytest", "pluggy") for path in tools.glob(f"{name}-*.dist-info")]
+    for name in ("pytest", "_pytest", "pluggy", "iniconfig", "pygments", "packaging", "py.py", *metadata):
         (folder / name).symlink_to(tools / name)
     return {"PYTHONPATH": str(folder), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONDONTWRITEBYTECODE": "1"}
 

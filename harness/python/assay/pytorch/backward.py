@@ -11,6 +11,7 @@ from typing import Any
 import torch
 
 from assay.pytorch.interception import unseen_by_dynamo
+from assay.pytorch.patches import private
 
 _Slot = tuple[int, int]
 """A node's number, and that of a gradient that it takes."""
@@ -38,7 +39,7 @@ def versions_kept(tensors: Iterable[torch.Tensor]) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         for tensor in tensors:
             if not (torch.nn.parameter.is_lazy(tensor) or tensor.is_inference()):
-                stack.enter_context(torch.autograd._unsafe_preserve_version_counter(tensor))
+                stack.enter_context(private("torch.autograd:_unsafe_preserve_version_counter")(tensor))
         yield
 
 

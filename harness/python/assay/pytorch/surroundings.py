@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+from assay.model.result import Finding
 from assay.pytorch import eager, targets
 from assay.pytorch.patches import Patches, private
 
@@ -98,15 +99,17 @@ def without_data_parallel(subject: Callable[..., Any]) -> Callable[..., Any]:
     return subject.module if isinstance(subject, torch.nn.parallel.DistributedDataParallel) else subject
 
 
-def is_set_by_dynamo(name: str) -> bool:
-    """Whether a part of the state, as a snapshot names it, is an optimiser's option that Dynamo switches."""
-    return ".param_groups[" in name and "['capturable']" in name
+def is_set_by_dynamo(finding: Finding) -> bool:
+    """On a GPU, Dynamo makes an optimiser `capturable`, and moves its count of steps there."""
+    if ".param_groups[" in finding.subject:
+        return "['capturable']" in finding.subject
+    return ".state[" in finding.subject and "['step']" in finding.subject and finding.mismatch is None
 
 
 def confine_pytorch(patches: Patches, applies: Callable[[], bool], refuse: Callable[[], None]) -> None:
     """While `applies`, `torch.save` writes no file, and a call of DDP's wrapper is refused."""
     open_archive = private("torch.serialization:_open_zipfile_writer")
-    forward = torch.nn.parallel.DistributedDataParallel.forward
+    forward: Callable[..., Any] = torch.nn.parallel.DistributedDataParallel.forward
 
     def guarded(*args: Any, **kwargs: Any) -> Any:
         return refuse() if applies() else forward(*args, **kwargs)

@@ -155,7 +155,7 @@ class Reference:
             message = f"compiled code raised nothing, but eager raised {summarise(error)}"
             detail, name = format_traceback(error), type(error).__name__
             return Verdict([Finding(Kind.MISMATCH, message, detail=detail, aspect=Aspect.ERROR, error=name)])
-        verdict.findings = [each for each in verdict.findings if not surroundings.is_set_by_dynamo(each.subject)]
+        verdict.findings = [each for each in verdict.findings if not surroundings.is_set_by_dynamo(each)]
         return self._without_unsteady(verdict, run) if verdict.findings else verdict
 
     def _without_unsteady(self, verdict: Verdict, run: Callable[[], Snapshot]) -> Verdict:
