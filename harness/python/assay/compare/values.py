@@ -78,15 +78,32 @@ def differing(
     """Which elements differ, as booleans on the CPU. `slack` is a further absolute tolerance for each element."""
     differs = torch.empty(expected.shape, dtype=torch.bool, device="cpu")
     for part, *operands in tensors.pieces(differs, actual, expected, *([] if slack is None else [slack])):
-        part.copy_((_excess(tolerance, *operands) > 0).view(part.shape))
+        if expected.is_floating_point() and all(each.is_cuda for each in operands):
+            part.copy_(differing_on_device(tolerance, *operands))
+        else:
+            part.copy_((_excess(tolerance, *operands) > 0).view(part.shape))
     return differs
+
+
+def differing_on_device(
+    tolerance: Tolerance, actual: torch.Tensor, expected: torch.Tensor, slack: torch.Tensor | None = None
+) -> torch.Tensor:
+    """The rule of `measure_excess` in PyTorch's operators, since a GPU's large results take minutes on the CPU."""
+    ours, theirs = actual.double(), expected.double()
+    size = theirs.abs()
+    absolute = tolerance.atol if math.isinf(tolerance.share) else (tolerance.share * size).clamp(max=tolerance.atol)
+    allowed = (absolute + tolerance.rtol * size).clamp(min=tolerance.floor)
+    allowed = allowed if slack is None else allowed.fmax(slack.double())
+    is_close = ours.isfinite() & theirs.isfinite() & ((ours - theirs).abs() <= allowed)
+    return ~(is_close | (ours == theirs) | (ours.isnan() & theirs.isnan()))
 
 
 def relative_distance(one: torch.Tensor, other: torch.Tensor) -> float:
     """The squares of the differences, over those of the values."""
     apart = size = 0.0
     for parts in tensors.pieces(one, other):
-        ours, theirs = (flat_doubles(part).nan_to_num(0, 0, 0) for part in parts)
+        stays = all(part.is_cuda and part.is_floating_point() for part in parts)
+        ours, theirs = ((part.double() if stays else flat_doubles(part)).nan_to_num(0, 0, 0) for part in parts)
         apart, size = apart + float((ours - theirs).square().sum()), size + float(ours.square().sum())
     return apart / size if size else 0
 

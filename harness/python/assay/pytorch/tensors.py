@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import torch
 
 _PIECE = 1 << 18
+# A GPU spends more on starting a kernel than on so few elements.
+_PIECE_ON_GPU = 1 << 23
 
 
 def inner_tensors(tensor: torch.Tensor) -> list[tuple[str, torch.Tensor]]:
@@ -42,13 +44,13 @@ def storage_id(tensor: torch.Tensor) -> int:
 
 def pieces(*tensors: torch.Tensor) -> Iterator[tuple[torch.Tensor, ...]]:
     """Cuts tensors of one shape alike into views, in the order of their elements, so that temporaries stay small."""
-    first = tensors[0]
-    if first.numel() <= _PIECE:
+    first, most = tensors[0], _PIECE_ON_GPU if any(tensor.is_cuda for tensor in tensors) else _PIECE
+    if first.numel() <= most:
         yield tensors
     elif len(first) == 1:
         yield from pieces(*(tensor[0] for tensor in tensors))
     else:
-        rows = max(1, _PIECE * len(first) // first.numel())
+        rows = max(1, most * len(first) // first.numel())
         for parts in zip(*(tensor.split(rows) for tensor in tensors), strict=True):  # type: ignore[no-untyped-call]
             yield from pieces(*parts)
 
