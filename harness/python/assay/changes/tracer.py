@@ -13,6 +13,7 @@ import platform
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
 from types import CodeType, FrameType
 from typing import Any
 
@@ -26,6 +27,23 @@ _MONITORING: Any = getattr(sys, "monitoring", None)
 # Two of the ids that sys.monitoring assigns to no kind of tool.
 _FUNCTIONS, _REGIONS = 3, 4
 _PAUSING = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+# After this many, a call is not worth measuring. If it does new work after all, that is kept.
+_IDLE_CALLS = 100
+_UNMEASURED: list[int] = []
+
+
+@dataclass(slots=True)
+class _Region:
+    """A function that may keep its work, or one whose arguments a `spy` wants to see."""
+
+    code: CodeType
+    measure: Measure | None = None
+    """Without one, it always keeps its work."""
+    spy: Callable[[FrameType], None] | None = None
+    item: Item | None = None
+    """Itself, if it is a cache of the user's."""
+    idle_calls: int = 0
+    """How many of its last calls in a row ran only functions that were kept already."""
 
 
 class Tracer:
@@ -50,12 +68,11 @@ class Tracer:
 
         # By their ids, as code is slow to hash. The code is held so that no other gets its id.
         self._functions: dict[int, tuple[CodeType, Item, bool]] = {}
-        self._spies: dict[int, tuple[CodeType, Callable[[FrameType], None]]] = {}
-        self._regions: dict[int, tuple[CodeType, Measure | None]] = {}
-        """The functions that may keep their work. One without a measure always does."""
+        self._regions: dict[int, _Region] = {}
         self._user_caches: set[int] = set()
-        self._open: list[tuple[FrameType, list[int] | None, int]] = []
+        self._open: list[tuple[FrameType | None, list[int] | None, int, _Region]] = []
         """The calls to those that are under way, each with its measure and the length of `_work` at its start."""
+        self._just_met: _Region | None = None
         self._work: list[Item] = []
 
     def start(self) -> None:
@@ -192,6 +209,9 @@ class Tracer:
             elif measure := self._finder.measure_for(frame):
                 self._add_region(code, measure, frame)
         item = absolute(code.co_filename), code.co_firstlineno
+        region = self._regions.get(id(code))
+        if region and not (region.measure or region.spy or region.item):
+            self._keep(item)  # Its own body is behind its cache.
         known = self._functions[id(code)] = code, item, origin is Origin.USER
         return known
 
@@ -208,38 +228,53 @@ class Tracer:
         self._add_region(code, None)
 
     def _add_region(self, code: CodeType, measure: Measure | None, started: FrameType | None = None) -> None:
-        self._regions[id(code)] = code, measure
+        region = self._regions[id(code)] = _Region(code, measure)
+        if id(code) in self._user_caches:
+            region.item = absolute(code.co_filename), code.co_firstlineno
+        elif measure is None and id(code) in self._functions:
+            self._keep(self._functions[id(code)][1])
         _MONITORING.set_local_events(_REGIONS, code, _MONITORING.events.PY_START | _MONITORING.events.PY_RETURN)
         if started is not None and self._own is not None:
-            self._open.append((started, measure and measure(started), len(self._work)))
+            self._just_met = region  # Python may or may not report the start of this call as well.
+            self._open.append((started, measure and measure(started), len(self._work), region))
 
     def _spy_on(self, code: CodeType, spy: Callable[[FrameType], None]) -> None:
-        self._spies[id(code)] = code, spy
-        self._regions.pop(id(code), None)
+        self._regions[id(code)] = _Region(code, spy=spy)
         _MONITORING.set_local_events(_REGIONS, code, _MONITORING.events.PY_START)
 
     def _on_region(self, code: CodeType, _offset: int) -> None:
-        if spy := self._spies.get(id(code)):
-            spy[1](sys._getframe(1))
+        region = self._regions[id(code)]
+        if region.spy:
+            region.spy(sys._getframe(1))
         elif self._own is not None:
-            frame, measure = sys._getframe(1), self._regions[id(code)][1]
-            if not self._open or self._open[-1][0] is not frame:
-                self._open.append((frame, measure and measure(frame), len(self._work)))
-                if measure is None and (known := self._functions.get(id(code))):
-                    self._work.append(known[1])
+            # A frame's object is costly, so calls are told apart by their order.
+            if self._just_met is region:
+                self._just_met = None
+                if self._open and self._open[-1][0] is sys._getframe(1):
+                    return
+            if region.measure is None:
+                self._open.append((None, None, len(self._work), region))
+                if region.item:
+                    self._work.append(region.item)
+            else:
+                before = region.measure(sys._getframe(1)) if region.idle_calls < _IDLE_CALLS else _UNMEASURED
+                self._open.append((None, before, len(self._work), region))
 
     def _on_region_left(self, code: CodeType, _offset: int, result: object) -> None:
-        if not self._open or id(code) not in self._regions:
+        if not (calls := self._open):
             return
-        frame, calls = sys._getframe(1), self._open
         at = len(calls) - 1
-        while at >= 0 and calls[at][0] is not frame:  # Other threads may have started theirs since.
+        while at >= 0 and calls[at][3].code is not code:  # Other threads may have started theirs since.
             at -= 1
         if at < 0:
             return
-        _, before, start = calls.pop(at)
-        work, measure = self._work, self._regions[id(code)][1]
-        if len(work) > start and (measure is None or measure(frame) != before):
+        _, before, start, region = calls.pop(at)
+        work = self._work
+        if len(work) <= start:
+            region.idle_calls += 1
+            return
+        region.idle_calls = 0
+        if region.measure is None or region.measure(sys._getframe(1)) != before:
             if id(code) in self._user_caches:
                 self._user_state.filled(code, result, work[start:])
             else:
