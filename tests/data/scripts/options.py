@@ -38,4 +38,5 @@ if __name__ == "__main__":
     with config.patch({"cpp.min_chunk_size": 1}), torch.no_grad():
         torch.compile(patched)(torch.randn(64, requires_grad=True))
     torch.compile(broken_in_two)(torch.randn(9))
+    torch.compiler.reset()  # Or else the graphs of the call above would serve.
     torch.compile(broken_in_two, fullgraph=True)(torch.randn(9))
