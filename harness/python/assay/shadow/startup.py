@@ -89,6 +89,7 @@ def start_with_pytorch(folder: str, settings: dict[str, Any]) -> None:
 
     when_imported("torch", start)
     if settings["file"] and os.getpid() == os.getpgrp():
+        os.environ.pop("PYTEST_CURRENT_TEST", None)  # That of a pytest that has started assay.
         sys.meta_path.insert(0, _StandardLibraryFirst(os.path.dirname(settings["file"])))
         # A test has to go the same way each time that it is run. The program's own seeds come later, and win.
         for name, seed in (("random", "seed"), ("numpy.random", "seed"), ("torch", "manual_seed")):
