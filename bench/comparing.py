@@ -29,7 +29,7 @@ def centred(x: torch.Tensor) -> torch.Tensor:
 # Eager, what stands for the compiled code, the dtype, and whether it should pass.
 SCENARIOS: dict[str, tuple[Function, Function, torch.dtype, bool]] = {
     "agrees": (torch.sin, lambda x: x.sin().mul_(1 + 2**-22), torch.float32, True),
-    "rounding": (lambda x: x.add(1000).sub_(1000), lambda x: x.add(900).sub_(900), torch.float32, True),
+    "rounding": (lambda x: x.add(1000).sub_(1000), lambda x: x.add(400).sub_(400), torch.float32, True),
     "all wrong": (centred, torch.cos, torch.float32, False),
     "all wrong, bfloat16": (centred, torch.cos, torch.bfloat16, False),
 }
