@@ -5,7 +5,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/reachable.cmake")
 set(vendor "${PROJECT_SOURCE_DIR}/vendor")
 if(ASSAY_FETCH_LIBRARIES AND NOT EXISTS "${vendor}/CONTENTS")
   set(vendor "${PROJECT_BINARY_DIR}/vendor")
-  foreach(header fmt/format.h re2/re2.h nlohmann/json.hpp CLI/CLI.hpp toml++/toml.h xxhash.h gtest/gtest.h)
+  foreach(header fmt/format.h re2/re2.h nlohmann/json.hpp CLI/CLI.hpp toml++/toml.h xxhash.h z3++.h gtest/gtest.h)
     unset(found)
     find_path(found "${header}" NO_CACHE)
     if(NOT found AND NOT EXISTS "${vendor}/CONTENTS")
@@ -13,7 +13,8 @@ if(ASSAY_FETCH_LIBRARIES AND NOT EXISTS "${vendor}/CONTENTS")
                       RESULT_VARIABLE failed)
       if(failed)
         message(FATAL_ERROR "${header} is missing, and could not be fetched. On Debian or Ubuntu, install "
-                "libfmt-dev libre2-dev nlohmann-json3-dev libcli11-dev libtomlplusplus-dev libxxhash-dev libgtest-dev")
+                "libfmt-dev libre2-dev nlohmann-json3-dev libcli11-dev libtomlplusplus-dev libxxhash-dev "
+                "libz3-dev libgtest-dev")
       endif()
     endif()
   endforeach()
@@ -47,6 +48,13 @@ if(NOT TARGET re2::re2)
   set_target_properties(re2::re2 PROPERTIES IMPORTED_LOCATION "${RE2_LIBRARY}"
                                             INTERFACE_INCLUDE_DIRECTORIES "${RE2_INCLUDE_DIR}")
 endif()
+
+# Only the prover links Z3, which takes longer to load than the command takes to start.
+find_path(Z3_INCLUDE_DIR z3++.h HINTS ENV ASSAY_Z3 PATH_SUFFIXES include REQUIRED)
+find_library(Z3_LIBRARY z3 HINTS "${Z3_INCLUDE_DIR}/../lib" REQUIRED)
+add_library(assay_z3 UNKNOWN IMPORTED)
+set_target_properties(assay_z3 PROPERTIES IMPORTED_LOCATION "${Z3_LIBRARY}"
+                                          INTERFACE_INCLUDE_DIRECTORIES "${Z3_INCLUDE_DIR}")
 
 add_library(assay_dependencies INTERFACE)
 target_link_libraries(assay_dependencies INTERFACE fmt::fmt nlohmann_json::nlohmann_json re2::re2

@@ -20,7 +20,7 @@ if(NOT ASSAY_BUILD_CORE)
   return()
 endif()
 
-set(programs assay)
+set(programs assay assay-prove)
 if(TARGET assay-ctest)
   list(APPEND programs assay-ctest)
 endif()

@@ -10,7 +10,7 @@ if(NOT RAPIDCHECK_LIBRARY)
 endif()
 
 add_executable(assay-unit-tests ${unit_sources})
-target_link_libraries(assay-unit-tests PRIVATE assay_runner assay_compare GTest::gmock GTest::gtest_main)
+target_link_libraries(assay-unit-tests PRIVATE assay_runner assay_compare assay_prove GTest::gmock GTest::gtest_main)
 target_compile_options(assay-unit-tests PRIVATE -O0)
 if(RAPIDCHECK_LIBRARY)
   target_include_directories(assay-unit-tests SYSTEM PRIVATE "${RAPIDCHECK_INCLUDE_DIR}")
@@ -37,7 +37,7 @@ endforeach()
 
 # In one process, which imports PyTorch once.
 add_test(NAME python COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/python/run")
-set_tests_properties(python PROPERTIES LABELS python TIMEOUT 1200)
+set_tests_properties(python PROPERTIES LABELS python TIMEOUT 1200 ENVIRONMENT "ASSAY_BINARY=$<TARGET_FILE:assay>")
 
 # Each builds the project anew or needs another PyTorch, so only on request: ./assay ctest -C suites -L pip
 file(GLOB slow_files CONFIGURE_DEPENDS slow/test_*.py)
@@ -58,6 +58,11 @@ endfunction()
 foreach(dtype float32 int64 bool bfloat16)
   add_whole_run(opinfo-${dtype} opinfo --suite opinfo --dtype ${dtype})
 endforeach()
+add_whole_run(cases soundness)
+add_test(NAME suite.soundness CONFIGURATIONS suites
+         COMMAND sh -c [["$ASSAY_TORCH_PYTHON" "$@"]] sh "${CMAKE_CURRENT_SOURCE_DIR}/planted_faults.py"
+                 "${PROJECT_SOURCE_DIR}/generated/cases" $<TARGET_FILE:assay-prove> 600)
+set_tests_properties(suite.soundness PROPERTIES LABELS soundness DEPENDS suite.cases TIMEOUT 14400)
 add_whole_run(models models --suite models)
 add_test(NAME e2e.long CONFIGURATIONS suites COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tool" pytest -q
                                                      "${CMAKE_CURRENT_SOURCE_DIR}/e2e/long")

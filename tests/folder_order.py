@@ -11,7 +11,7 @@ CPP_FOLDER = r"harness/\w+|reports|runner"
 PACKAGE = Path("harness/python/assay")
 # The package's own __init__.py is last: it gathers the public names.
 PYTHON_ORDER = (
-    *("model", "protocol", "pytorch", "inputs", "compare", "backends", "check", "sources", "shadow"),
+    *("model", "protocol", "pytorch", "inputs", "compare", "prove", "backends", "check", "sources", "shadow"),
     *("explain", "reduce", "fuzz", "cluster", "changes", "worker", "__init__"),
 )
 

@@ -10,7 +10,7 @@ if(ASSAY_CLANG)
   # An older one cannot compile the standard library's ranges.
   if(version VERSION_GREATER_EQUAL 16)
     set(compiler "${ASSAY_CLANG}")
-    set(fuzzers table results loops)
+    set(fuzzers table results loops proofs)
   endif()
 endif()
 if(NOT fuzzers)
@@ -25,13 +25,15 @@ add_test(NAME sanitized.build
          COMMAND "${CMAKE_CTEST_COMMAND}" --build-and-test "${PROJECT_SOURCE_DIR}" "${build}" --build-noclean
                  --build-generator "${CMAKE_GENERATOR}" --build-makeprogram "${CMAKE_MAKE_PROGRAM}"
                  --build-target assay-unit-tests ${fuzz_targets}
-                 --build-options "-DCMAKE_CXX_COMPILER=${compiler}" -DASSAY_SANITIZE=ON -DASSAY_BUILD_HOST=OFF)
+                 --build-options "-DCMAKE_CXX_COMPILER=${compiler}" -DASSAY_SANITIZE=ON -DASSAY_BUILD_HOST=OFF
+                 "-DZ3_INCLUDE_DIR=${Z3_INCLUDE_DIR}" "-DZ3_LIBRARY=${Z3_LIBRARY}")
 set_tests_properties(sanitized.build PROPERTIES FIXTURES_SETUP sanitized TIMEOUT 3600
                      ENVIRONMENT "CMAKE_PREFIX_PATH=${prefixes};CMAKE_BUILD_PARALLEL_LEVEL=1")
 
 set(seeds_of_table "${PROJECT_SOURCE_DIR}/expectations")
 set(seeds_of_results "${CMAKE_CURRENT_SOURCE_DIR}/data/results")
 set(seeds_of_loops "${CMAKE_CURRENT_SOURCE_DIR}/data/check")
+set(seeds_of_proofs "${CMAKE_CURRENT_SOURCE_DIR}/data/proofs/seeds")
 
 # add_sanitized_tests(LABEL DRAWS_PER_PROPERTY RUNS_PER_FUZZER [CONFIGURATIONS name])
 function(add_sanitized_tests label draws runs)

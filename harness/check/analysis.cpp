@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <iterator>
 #include <ranges>
-#include <set>
 
 #include "harness/base/text.hpp"
 #include "harness/check/calls.hpp"
-#include "harness/check/kernel.hpp"
+#include "harness/check/loops.hpp"
 #include "harness/check/pattern.hpp"
 #include "harness/check/source.hpp"
 
@@ -18,34 +17,6 @@ namespace {
 
 /// Each loop holds a copy of its kernel's name, so a name is cut here.
 constexpr size_t name_limit = 1000;
-
-/// A section, parsed. The functions point into the tokens.
-struct Unit {
-  Section section;
-  std::vector<Token> tokens;
-  std::vector<Function> functions;
-
-  std::string_view name_of(const Function& kernel) const {
-    return section.name.empty() ? kernel.name : section.name;
-  }
-};
-
-std::vector<Unit> parse_units(std::string_view graph) {
-  const std::vector<Section> sections = split_sections(graph);
-  std::set<std::string_view> defined;
-  for (const Section& section : sections) {
-    if (!section.autotuning) defined.insert(section.name);
-  }
-  std::vector<Unit> units;
-  for (const Section& section : sections) {
-    // The tuning script's calls pass example sizes, and its kernels may be copies.
-    if (section.autotuning && (section.name.empty() || defined.contains(section.name))) continue;
-    Unit& unit = units.emplace_back(Unit{section, tokenise(section), {}});
-    unit.functions = section.language == Language::cpp ? find_cpp_functions(unit.tokens)
-                                                       : find_triton_functions(unit.tokens);
-  }
-  return units;
-}
 
 Calls find_kernel_calls(const std::vector<Unit>& units) {
   Calls calls;

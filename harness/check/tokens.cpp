@@ -97,7 +97,7 @@ std::vector<Token> tokenise(const Section& section) {
       if (is_python) newline = token.text;
       continue;
     }
-    if (token.text.starts_with('#') || token.is("\\\n")) continue;
+    if ((is_python && token.text.starts_with('#')) || token.is("\\\n")) continue;
     if (!is_python && (token.text.starts_with("//") || token.text.starts_with("/*"))) continue;
     if (!newline.empty()) {
       // Stray text before a function must not swallow it.
@@ -133,6 +133,10 @@ size_t find_outer(Tokens tokens, std::initializer_list<std::string_view> texts) 
 
 size_t find_assignment(Tokens tokens) {
   return find_outer(tokens, {"=", "+=", "-=", "*=", "/=", "//=", "%=", "&=", "|=", "^=", "<<=", ">>="});
+}
+
+bool has_outer(Tokens tokens, std::initializer_list<std::string_view> texts) {
+  return find_outer(tokens, texts) < tokens.size();
 }
 
 std::vector<Tokens> split_outer(Tokens tokens, std::string_view separator) {

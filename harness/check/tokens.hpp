@@ -28,7 +28,7 @@ struct Token {
 /// The helpers below accept any span, even one that cuts through a pair of brackets.
 using Tokens = std::span<const Token>;
 
-/// Drops comments and preprocessor lines, and pairs brackets, those of templates too.
+/// Drops comments, and pairs brackets, those of templates too. A preprocessor line is one token.
 std::vector<Token> tokenise(const Section& section);
 
 /// The token at `index`, or an empty one if there is none. The one before the first is empty too.
@@ -43,6 +43,7 @@ Tokens inside(Tokens tokens, size_t index);
 /// The index of the first of `texts` outside all brackets, or the size.
 size_t find_outer(Tokens tokens, std::initializer_list<std::string_view> texts);
 size_t find_assignment(Tokens tokens);
+bool has_outer(Tokens tokens, std::initializer_list<std::string_view> texts);
 
 /// The pieces between separators outside all brackets. An empty last piece is left out.
 std::vector<Tokens> split_outer(Tokens tokens, std::string_view separator);

@@ -153,6 +153,7 @@ void build_result(const TestRecord& record, Result& result) {
   result.notes = record.notes;
   result.findings = record.findings;
   result.unchecked = record.unchecked;
+  result.proofs = record.proofs;
   for (const EmittedKernel& kernel : record.kernels) {
     if (!kernel.built || !kernel.built->failure) continue;
     result.findings.push_back(

@@ -1,9 +1,16 @@
 #include "harness/execute/executor.hpp"
 
+#include "harness/base/error.hpp"
 #include "harness/execute/forking_executor.hpp"
 #include "harness/execute/persistent_executor.hpp"
 
 namespace assay {
+
+fs::path prover_program() {
+  const fs::path program = fs::read_symlink("/proc/self/exe").replace_filename("assay-prove");
+  if (fs::exists(program)) return program;
+  throw Error(display_path(program) + " is missing", "Build or install assay again, or give --no-prove.");
+}
 
 Executor::Executor(const Plan& plan, ForkServer& server, Builder& builder, request::BeginRun options)
     : plan_(plan), server_(server), builder_(builder), scratch_(plan.builder.cache / "inductor") {
@@ -11,6 +18,8 @@ Executor::Executor(const Plan& plan, ForkServer& server, Builder& builder, reque
   if (plan.device != "cpu")
     options.triton_cache =
         (plan.builder.reuse_kernels ? plan.builder.cache / "kernels" : scratch_.path()) / "triton";
+  if (plan.prove) options.prover = prover_program();
+  if (plan.prove && plan.builder.reuse_kernels) options.proof_cache = plan.builder.cache / "proofs";
   server.call(options);
 }
 

@@ -47,6 +47,9 @@ class Executor {
 /// The options that a plan gives its workers.
 request::BeginRun worker_options(const Plan& plan);
 
+/// The program that proves kernels, which lies beside this one.
+fs::path prover_program();
+
 /// A persistent executor if the plan asks for one, or else a forking one. `make_ready` comes first.
 std::unique_ptr<Executor> make_executor(const Plan& plan, ForkServer& server, Builder& builder,
                                         const request::BeginRun& options);

@@ -46,6 +46,7 @@ struct Plan {
   bool show_output = false;
   Words config;                      ///< each KEY=VALUE of --config
   bool debugged = false;             ///< a person steps through the tests, so none is run a second time
+  bool prove = true;
   size_t urgent = 0;                 ///< this many tests at the front get batches of their own
   std::vector<double> last_seconds;  ///< of each test, or 0; only a cluster needs them
   std::string selection;             ///< see `RunInfo`, for the next five as well

@@ -51,7 +51,18 @@ void TestRecord::absorb(const TimedEvent& timed) {
       [&](const event::Source& given) { source = given.text; },
       [&](const event::Dynamic&) { dynamic = true; },
       [&](const event::DynamicCall& call) { calls.push_back(call); },
-      [&](const event::Graph& graph) { graphs.push_back(graph.code); },
+      [&](const event::Graph& graph) {
+        graphs.push_back(graph.code);
+        facts.push_back(graph.facts);
+      },
+      [&](const event::Proved& proved) {
+        const auto key_of = [](const Proof& proof) {
+          return std::tie(proof.file, proof.kernel, proof.property);
+        };
+        const auto earlier = std::ranges::find(proofs, key_of(proved.proof), key_of);
+        (earlier == proofs.end() ? proofs.emplace_back() : *earlier) = proved.proof;
+        if (unsafe_script.empty()) unsafe_script = proved.script;
+      },
       [&](const event::KernelEmitted& kernel) { kernels.push_back({kernel}); },
       [&](const event::BuildStarted&) { built_by_inductor = true; },
       [&](const event::BuildEnded& build) { seconds.compile += build.seconds; },

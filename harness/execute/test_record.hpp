@@ -23,6 +23,9 @@ struct TestRecord {
   std::string source;
   std::vector<std::string> graphs;
   std::vector<event::DynamicCall> calls;
+  std::vector<std::string> facts;  ///< of each graph
+  std::vector<Proof> proofs;
+  std::string unsafe_script;  ///< for the first confirmed refutation
   std::vector<EmittedKernel> kernels;
   std::vector<Finding> findings;
   std::vector<Unchecked> unchecked;

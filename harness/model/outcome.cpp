@@ -3,9 +3,9 @@
 namespace assay {
 
 const Words& spellings(Kind) {
-  static const Words names{"no-kernel",     "no-loop",       "static-loop", "recompiles",
-                           "codegen-error", "compile-error", "link-error",  "crash",
-                           "timeout",       "mismatch",      "sanitizer",   "case-error"};
+  static const Words names{"no-kernel",     "no-loop",    "static-loop", "recompiles", "codegen-error",
+                           "compile-error", "link-error", "crash",       "timeout",    "mismatch",
+                           "sanitizer",     "unsafe",     "case-error"};
   return names;
 }
 

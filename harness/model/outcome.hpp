@@ -23,6 +23,7 @@ enum class Kind {
   timeout,
   mismatch,
   sanitizer,
+  unsafe,
   case_error,
 };
 using Kinds = std::set<Kind>;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "harness/model/outcome.hpp"
+#include "harness/model/proof.hpp"
 #include "harness/model/vocabulary.hpp"
 
 namespace assay {
@@ -147,6 +148,7 @@ struct Result {
   std::vector<std::string> advice;  ///< graph breaks and recompilations, which cost speed and fail nothing
   std::string saved_call;  ///< in the test's folder: a file of one test, which repeats the failing call
   std::vector<Loop> loops;
+  std::vector<Proof> proofs;
   std::optional<bool> upstream_check;  ///< whether PyTorch's own check takes the code for dynamic
   Seconds seconds;
   bool reused = false;  ///< --changed kept it from an earlier run

@@ -132,6 +132,7 @@ void fields(Is<Result> auto& result, auto field) {
   field("folder", result.folder);
   field("code", result.code);
   field("loops", result.loops);
+  field("proofs", result.proofs);
 }
 
 void fields(Is<ToolchainInfo> auto& toolchain, auto field) {

@@ -60,7 +60,15 @@ struct Paused {
 
 struct Graph {
   std::string code;
-  ASSAY_MESSAGE(Graph, code)
+  std::string facts;  ///< what the proofs need to know beside the code; empty without them
+  ASSAY_MESSAGE(Graph, code, facts)
+};
+
+/// It replaces an earlier one about the same kernel and property.
+struct Proved {
+  Proof proof;
+  std::string script;  ///< shows a confirmed refutation, with nothing but PyTorch
+  ASSAY_MESSAGE(Proved, proof, script)
 };
 
 struct KernelEmitted {
@@ -190,7 +198,7 @@ using assay::to_json;
 }  // namespace event
 
 using Event = std::variant<event::Entered, event::Source, event::Dynamic, event::DynamicCall, event::Paused,
-                           event::Graph, event::KernelEmitted, event::NeedKernel, event::BuildStarted,
+                           event::Graph, event::Proved, event::KernelEmitted, event::NeedKernel, event::BuildStarted,
                            event::BuildEnded, event::Exercised, event::Used, event::Note, event::Compared,
                            Finding, Unchecked, event::Skipped, event::Raised, event::Subject, event::Called,
                            event::Advice, event::SavedCall, event::TestEnded, event::Reply, event::Failed>;

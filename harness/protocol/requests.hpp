@@ -274,9 +274,11 @@ struct BeginRun {
   std::string programs;  ///< the folder of each `StoredProgram`
   std::optional<CaptureCall> capture;
   bool static_shapes = false;
-  Words config;  ///< each KEY=VALUE of --config
-  ASSAY_MESSAGE(BeginRun, wrapper, stress, coverage, scratch, triton_cache, programs, capture, static_shapes,
-                config)
+  Words config;        ///< each KEY=VALUE of --config
+  std::string prover;  ///< the program; empty for no proofs
+  std::string proof_cache;
+  ASSAY_MESSAGE(BeginRun, prover, proof_cache, wrapper, stress, coverage, scratch, triton_cache, programs,
+                capture, static_shapes, config)
 };
 
 struct EndRun {

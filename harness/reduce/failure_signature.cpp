@@ -14,6 +14,8 @@ std::string gist_of(const Finding& finding) {
   std::string gist;
   static const RE2 sanitizer(R"(([A-Za-z]+Sanitizer: [a-z -]*[a-z]))");
   if (says_little(finding) || finding.kind == Kind::recompiles) return gist;
+  // Its subject is the property. The kernel's name changes as a program shrinks.
+  if (finding.kind == Kind::unsafe) return finding.subject;
   if (finding.kind == Kind::sanitizer && RE2::PartialMatch(finding.message, sanitizer, &gist)) return gist;
   // Types, shapes and expressions change as a program shrinks, and mostly stand in brackets.
   static const RE2 bracketed(R"(\[.*\]|[({<].*)");
@@ -40,7 +42,7 @@ const Finding* FailureSignature::in(const Result& result) const {
 const Finding* gravest_finding(const Result& result) {
   for (const Kind kind :
        std::array{Kind::sanitizer, Kind::codegen_error, Kind::compile_error, Kind::link_error, Kind::mismatch,
-                  Kind::crash, Kind::timeout, Kind::recompiles}) {
+                  Kind::crash, Kind::unsafe, Kind::timeout, Kind::recompiles}) {
     const auto found = std::ranges::find(result.findings, kind, &Finding::kind);
     if (found != result.findings.end()) return &*found;
   }

@@ -50,7 +50,8 @@ bool script_shows(const Completed& script, const FailingProgram& failing) {
   // A kernel that writes past a buffer may show either way.
   if (WIFSIGNALED(script.status) && (kind == Kind::mismatch || kind == Kind::sanitizer)) return true;
   if (!contains(script.output, "eager ran")) return false;
-  if (kind == Kind::mismatch || kind == Kind::sanitizer) return contains(script.output, "AssertionError");
+  if (kind == Kind::mismatch || kind == Kind::sanitizer || kind == Kind::unsafe)
+    return contains(script.output, "AssertionError");
   if (kind == Kind::compile_error) return contains(script.output, "CppCompileError");
   if (kind == Kind::recompiles) return contains(script.output, "RecompileError");
   return !contains(script.output, "CppCompileError") || kind == Kind::link_error;
@@ -68,7 +69,10 @@ Repro write_repro(const FailingProgram& failing, const fs::path& stem, bool othe
     request::WriteScript write{failing.program.name, failing.finding(), remarks};
     if (compiler != usual.compiler) write.compiler = compiler.filename();
     if (toolchain.system.empty()) write.isa = toolchain.target();
-    replace_file(path, text_from(session, write));
+    // The program may be right at its own sizes, so its kernel is then run at those of the refutation.
+    const bool is_unsafe = failing.signature.kind == Kind::unsafe;
+    replace_file(
+        path, text_from(session, write) + (is_unsafe ? "\n\n" + failing.outcome.record.unsafe_script : ""));
   };
 
   Repro repro{.script = stem.string() + ".py"};

@@ -168,6 +168,12 @@ void Output::write_artifacts(const TestRecord& record, const Toolchain& toolchai
   if (!record.source.empty()) contents["case.py"] = record.source;
   for (size_t index = 0; index < record.graphs.size(); ++index)
     contents[graph_file(index)] = record.graphs[index];
+  for (size_t index = 0; index < record.facts.size(); ++index) {
+    if (!record.facts[index].empty())
+      contents[fs::path(graph_file(index)).replace_extension(".facts")] = record.facts[index];
+  }
+  if (!record.unsafe_script.empty())
+    contents[fmt::format("unsafe-{}.py", under.toolchain)] = record.unsafe_script;
   if (!record.kernels.empty()) {
     std::string script = compile_script(record, toolchain, contents);
     contents[fmt::format("compile-{}.sh", under.toolchain)] = std::move(script);

@@ -35,6 +35,8 @@ std::string_view gloss(Kind kind) {
       return "the result differs from eager's";
     case Kind::sanitizer:
       return "a sanitizer reports an error";
+    case Kind::unsafe:
+      return "a kernel is unsafe at some sizes";
     case Kind::case_error:
       break;
   }

@@ -135,6 +135,19 @@ std::vector<FailureModes> modes_of(const Result& result) {
   return attempts;
 }
 
+std::vector<FailureModes> modes_of(const Result& result, const Expectation& expectation) {
+  std::vector<FailureModes> attempts = modes_of(result);
+  const auto is_untried = [](const Proof& proof) {
+    return proof.outcome == ProofOutcome::refuted && !proof.tried;
+  };
+  const bool is_blind = result.proofs.empty() || result.configuration.wrapper != Wrapper::python ||
+                        std::ranges::any_of(result.proofs, is_untried);
+  if (is_blind && expectation.kinds().contains(Kind::unsafe)) {
+    for (FailureModes& modes : attempts) modes.insert({Kind::unsafe});
+  }
+  return attempts;
+}
+
 bool disagree(std::span<const Kinds> attempts) {
   return std::ranges::adjacent_find(attempts, std::not_equal_to()) != attempts.end();
 }

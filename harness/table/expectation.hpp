@@ -70,6 +70,10 @@ std::span<const Kinds> attempts_of(const Result& result);
 /// The same with the aspects of the result's findings.
 std::vector<FailureModes> modes_of(const Result& result);
 
+/// The same, with `unsafe` taken as seen if that is expected and the result could not have shown it: when
+/// nothing was proved, or the kernel of a refutation could not be run.
+std::vector<FailureModes> modes_of(const Result& result, const Expectation& expectation);
+
 /// Whether attempts differ in their kinds.
 bool disagree(std::span<const Kinds> attempts);
 

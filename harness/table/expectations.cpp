@@ -123,7 +123,7 @@ void Expectations::judge(Result& result) const {
   const bool goes_by_mark = entry == nullptr || (marked && entry->expectation.is_blunt());
   const Expectation& expectation = goes_by_mark ? unlisted : entry->expectation;
   const auto attempts = attempts_of(result);
-  const bool accepted = expectation.accepts(modes_of(result));
+  const bool accepted = expectation.accepts(modes_of(result, expectation));
   if (expectation.action == Action::skip && accepted) {
     result.skip_reason = entry->reason.empty() ? "the table says skip" : entry->reason;
   }

@@ -187,8 +187,10 @@ std::vector<RequiredOutcome> required_outcomes_of(std::span<const Result* const>
   };
   std::map<Point, Seen> by_point;
   for (const Result* result : results) {
-    Seen& seen = by_point[point_of(result->configuration)];
-    std::ranges::copy(modes_of(*result), std::back_inserter(seen.attempts));
+    const Point point = point_of(result->configuration);
+    Seen& seen = by_point[point];
+    std::ranges::copy(modes_of(*result, expectation_of(decide(entries, point))),
+                      std::back_inserter(seen.attempts));
     // A line with only the required fields has no other way to say that an attempt passed.
     if (result->verdict == Verdict::flaky && result->attempts.empty()) seen.attempts.emplace_back();
     if (seen.result == nullptr || seen.result->failures.empty()) seen.result = result;

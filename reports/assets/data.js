@@ -65,7 +65,7 @@ async function loadDetails(test) {
   const [tests, texts] = await loadData(`details-${Math.floor(test.id / report.testsPerChunk)}`);
   const details = tests[test.id % report.testsPerChunk];
   const files = details.files.map((file) => ({ ...file, text: texts[file.text] }));
-  return { findings: [], loops: [], notes: [], sizes: [], attempts: [], ...details, files };
+  return { findings: [], loops: [], proofs: [], notes: [], sizes: [], attempts: [], ...details, files };
 }
 
 const countUnexpected = (tests) => sum(tests.map((test) => (test.expected ? 0 : 1)));

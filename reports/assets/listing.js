@@ -39,6 +39,23 @@ function loopMark(loop) {
   return h(`span.tag.loop.${tone}`, { title: `Bound: ${loop.bound ?? ""}` }, loop.class);
 }
 
+/** The properties that have one outcome on one line. */
+function proofMark([outcome, proofs]) {
+  const tone = { proved: "good", unknown: "neutral" }[outcome] ?? (proofs.some((proof) => proof.confirmed) ? "bad" : "warn");
+  return h(`span.tag.proof.${tone}`, `${outcome}: ${proofs.map((proof) => proof.property).join(", ")}`);
+}
+
+/** What a mark cannot say. A confirmed refutation is a finding, and is shown as one. */
+function proofLines(proofs) {
+  const texts = proofs.flatMap(({ outcome, reason, sizes = {}, confirmed, confirmation, assumptions = [] }) => {
+    const at = Object.entries(sizes).map(([symbol, size]) => `${symbol}=${size}`).join(", ");
+    if (outcome === "proved") return assumptions.map((text) => `The proof assumes that ${text}.`);
+    if (outcome === "unknown") return [`Not proved, because of ${reason}.`];
+    return confirmed ? [] : [`It ${reason}${at && ` at ${at}`}. Not confirmed: ${confirmation}.`];
+  });
+  return [...new Set(texts)].map((text) => h("div.diagnostic.mild", text));
+}
+
 function diagnosticLine({ level, text, column }) {
   return h(level === "note" || level === "warning" ? "div.diagnostic.mild" : "div.diagnostic",
     h("strong", level, column > 0 && `, column ${column}`, ": "), text);
@@ -59,6 +76,9 @@ function listing(file, details, wanted) {
   const languages = languagesOf(file.name, lines);
   const isLoopOf = (loop) => (loop.file ?? details.code?.[0]) === file.name;
   const loops = groupBy(details.loops.filter(isLoopOf), (loop) => loop.line);
+  const proofs = groupBy(details.proofs.filter((proof) => proof.file === file.name), (proof) => proof.line);
+  const marksOn = (line) => [...(loops.get(line) ?? []).map(loopMark),
+    ...[...groupBy(proofs.get(line) ?? [], (proof) => proof.outcome)].map(proofMark)];
   const diagnostics = groupBy(diagnosticsIn(file.name, details.findings), (item) => item.line);
   const isGrave = (line) => diagnostics.get(line)?.some(({ level }) => level !== "note" && level !== "warning");
   const marked = [wanted, ...diagnostics.keys()].filter(Boolean);
@@ -67,7 +87,8 @@ function listing(file, details, wanted) {
     const line = at + 1;
     const tone = (isGrave(line) ? ".faulty" : "") + (line === wanted ? ".wanted" : "") + (line === spot ? ".spot" : "");
     return [
-      codeLine(tone, h("span.number", line), highlight(lines[at], languages[at]), loops.get(line)?.map(loopMark)),
+      codeLine(tone, h("span.number", line), highlight(lines[at], languages[at]), marksOn(line)),
+      ...proofLines(proofs.get(line) ?? []),
       ...(diagnostics.get(line) ?? []).map(diagnosticLine),
     ];
   };

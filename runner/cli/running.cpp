@@ -52,6 +52,8 @@ void add_running_commands(CommandLine& line) {
                 "Also run the compiled code on values and sizes at the edges");
   run->add_flag("--static", line.options().static_shapes,
                 "Compile for static shapes, with no check for dynamic code");
+  run->add_flag("--no-prove", line.options().no_prove,
+                "Leave out the proofs of bounds, coverage, races and overflow");
   run->add_flag("--coverage", line.options().coverage, "Record which lowerings and overrides are exercised");
   run->add_flag("--no-cache", line.options().no_cache, "Reuse no compiled kernel; precompiled headers stay");
   run->add_flag("--no-batch", line.options().no_batch,

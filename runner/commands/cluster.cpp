@@ -21,6 +21,7 @@ std::vector<std::string> shared_options(const Options& options, const Plan& plan
                                     {options.coverage, "--coverage"},
                                     {options.stress, "--stress"},
                                     {options.static_shapes, "--static"},
+                                    {options.no_prove, "--no-prove"},
                                     {options.fail_fast, "--fail-fast"}}) {
     if (given) words.emplace_back(flag);
   }

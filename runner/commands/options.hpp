@@ -36,6 +36,7 @@ struct Options {
   bool coverage = false;
   bool stress = false;
   bool static_shapes = false;
+  bool no_prove = false;
   bool last_failed = false;
   bool fail_fast = false;
   bool resume = false;

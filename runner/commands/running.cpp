@@ -33,6 +33,7 @@ Words result_options(const Options& options) {
     words.insert(words.end(), {"--samples", std::to_string(options.samples)});
   if (options.every_call) words.emplace_back("--every-call");
   if (options.stress) words.emplace_back("--stress");
+  if (options.no_prove) words.emplace_back("--no-prove");
   if (options.static_shapes) words.emplace_back("--static");
   if (options.seed != 0) words.insert(words.end(), {"--seed", std::to_string(options.seed)});
   if (options.timeout != Options().timeout)
@@ -171,7 +172,8 @@ Plan draft_plan(const Options& options, const std::string& device) {
             .fail_fast = options.fail_fast,
             .every_call = options.every_call,
             .show_output = options.show_output,
-            .config = options.config};
+            .config = options.config,
+.prove = !options.no_prove};
   plan.rerun_command = std::bind_front(rerun_command, std::cref(options), plan.device);
   return plan;
 }

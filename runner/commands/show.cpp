@@ -11,6 +11,7 @@
 #include "runner/commands/commands.hpp"
 #include "runner/commands/lookup.hpp"
 #include "runner/print/failures.hpp"
+#include "runner/print/proofs.hpp"
 
 namespace assay {
 namespace {
@@ -80,6 +81,7 @@ void show(const Result& result, const StoredRun& run, const std::optional<Expect
                          loop.expression);
   }
   print_part("Loops", loops);
+  print_part("Proofs", explain_proofs(result));
   print_part("Table", tables ? explain_entries(result, *tables) : explain_verdict(result));
   if (!result.folder.empty()) print_part("Files", display_path(run.folder / result.folder));
   const std::string test = test_name(result.case_name, result.configuration.device);

@@ -12,6 +12,7 @@
 #include "harness/store/previous_runs.hpp"
 #include "runner/print/failures.hpp"
 #include "runner/print/progress.hpp"
+#include "runner/print/proofs.hpp"
 
 namespace assay {
 namespace {
@@ -99,6 +100,7 @@ void print_summary(const StoredRun& run, const fs::path& report) {
     print_line(fmt::format("{} reused, as no change can affect {}", count_of(reused, "result"),
                            reused == 1 ? "it" : "them"));
   print_short_reach(run);
+  if (const std::string proofs = tally_proofs(run.results); !proofs.empty()) print_line(proofs, Style::dim);
   if (const auto previous = previous_runs(run.folder); !previous.empty())
     print_line(fmt::format("The run before is kept as @1, in {}", display_path(previous[0])), Style::dim);
   print_line("Report: " + display_path(report), Style::dim);

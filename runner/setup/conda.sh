@@ -25,6 +25,9 @@ need_build_tools() {
     conda_prefix "$tools" "the compilers and libraries" \
         gxx=16 clangxx=23 compiler-rt=23 llvm-openmp cmake ninja \
         gtest gmock rapidcheck re2 fmt pybind11 cli11 nlohmann_json tomlplusplus xxhash
+    # It takes its C++ runtime from the tools.
+    export ASSAY_Z3=$home/conda/z3
+    conda_prefix "$ASSAY_Z3" Z3 --no-deps libz3=5.1
     cmake=$tools/bin/cmake ctest=$tools/bin/ctest
     core_options=(-G Ninja "-DCMAKE_MAKE_PROGRAM=$tools/bin/ninja" "-DCMAKE_PREFIX_PATH=$tools"
         "-DCMAKE_CXX_COMPILER=$tools/bin/g++")

@@ -6,7 +6,7 @@ readonly installer=system
 readonly -A build_packages=(
     [g++]=g++ [cmake]=cmake
     [fmt/format.h]=libfmt-dev [re2/re2.h]=libre2-dev [nlohmann/json.hpp]=nlohmann-json3-dev
-    [CLI/CLI.hpp]=libcli11-dev [toml++/toml.h]=libtomlplusplus-dev [xxhash.h]=libxxhash-dev
+    [CLI/CLI.hpp]=libcli11-dev [toml++/toml.h]=libtomlplusplus-dev [xxhash.h]=libxxhash-dev [z3++.h]=libz3-dev
 )
 readonly python_packages=(python3 python3-dev python3-venv ca-certificates)
 readonly -A test_packages=([gtest/gtest.h]=libgtest-dev [gmock/gmock.h]=libgmock-dev [rapidcheck.h]=librapidcheck-dev)

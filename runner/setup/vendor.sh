@@ -1,11 +1,11 @@
 # `./assay vendor`: fills vendor/ with the libraries that the build needs, for a machine that is offline.
 # Each gets a prefix of its own, so that it can never hide the headers of one that the machine has.
 
-readonly libraries=(re2 fmt nlohmann_json cli11 tomlplusplus xxhash gtest rapidcheck)
+readonly libraries=(re2 fmt nlohmann_json cli11 tomlplusplus xxhash z3 gtest rapidcheck)
 readonly -A debian_packages=(
     [re2]=libre2-dev [fmt]=libfmt-dev [nlohmann_json]=nlohmann-json3-dev [cli11]=libcli11-dev
     [tomlplusplus]=libtomlplusplus-dev [xxhash]=libxxhash-dev [gtest]="libgtest-dev libgmock-dev"
-    [rapidcheck]=librapidcheck-dev
+    [rapidcheck]=librapidcheck-dev [z3]="libz3-dev libz3-4"
 )
 # The last re2 that needs no abseil, and of the others builds that g++ 12's runtime can load.
 readonly -A conda_packages=(
@@ -30,11 +30,25 @@ fetch_debian() {
     fi
 }
 
+# conda-forge's Z3 needs g++ 14's runtime. The wheel from Z3's makers needs far less.
+fetch_z3_wheel() {
+    local version=4.15.3.0 pip=$2.pip
+    "$1" create --yes --quiet --override-channels --channel conda-forge --prefix "$pip" python=3.13 pip >&2 &&
+        "$pip/bin/python" -I -m pip install --no-input --no-deps --only-binary :all: --target "$pip/wheel" \
+            "z3-solver==$version" >&2 &&
+        mkdir -- "$2" && mv -- "$pip"/wheel/z3/{include,lib} "$2" &&
+        ln -sf libz3.so.4.15 "$2/lib/libz3.so" && rm -rf -- "$pip" && echo "z3-solver-$version"
+}
+
 fetch_conda() {
     local packages program record
+    program=$(command -v micromamba mamba conda | head -n 1)
+    if [[ $1 == z3 ]]; then
+        fetch_z3_wheel "$program" "$2"
+        return
+    fi
     read -ra packages <<<"${conda_packages[$1]:-}"
     ((${#packages[@]} > 0)) || return 0 # Without RapidCheck, only the property tests are left out.
-    program=$(command -v micromamba mamba conda | head -n 1)
     "$program" create --yes --quiet --no-deps --override-channels --channel conda-forge \
         --prefix "$2" "${packages[@]}" >&2 || return
     for record in "$2"/conda-meta/*.json; do basename -- "$record" .json; done

@@ -7,12 +7,17 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent.parent
-PROGRAMS = "bash dirname readlink basename head mkdir rm mv du cut uname tail flock cksum find touch"
+PROGRAMS = "bash dirname readlink basename head mkdir rm mv du cut uname tail flock cksum find touch ln chmod cat"
 
 MICROMAMBA = """#!/bin/sh
 [ -z "$BROKEN" ] || { echo "no route"; exit 1; }
 while [ "$1" != --prefix ]; do shift; done
 mkdir -p "$2/include" "$2/conda-meta" && touch "$2/conda-meta/$3.json"
+mkdir -p "$2/bin" && cat >"$2/bin/python" <<'END' && chmod +x "$2/bin/python"
+#!/bin/sh
+while [ "$1" != --target ]; do shift; done
+mkdir -p "$2/z3/include" "$2/z3/lib"
+END
 """
 
 
@@ -40,7 +45,7 @@ def launch(checkout, *arguments, **environment):
 def test_a_failed_fetch_leaves_the_old_folder(checkout):
     assert launch(checkout, "vendor").returncode == 0
     contents = (checkout / "vendor/CONTENTS").read_text()
-    assert "re2" in contents
+    assert "re2" in contents and "z3" in contents
     failed = launch(checkout, "vendor", BROKEN="1")
     assert (failed.returncode, "no route" in failed.stderr) == (2, True)
     assert (checkout / "vendor/CONTENTS").read_text() == contents
@@ -67,7 +72,15 @@ def test_with_vendor_filled_nothing_is_downloaded(checkout):
 
     for program in ("cmake", "g++", "make"):
         add_program(checkout, program, "#!/bin/sh\n")
-    for header in ("fmt/format.h", "re2/re2.h", "nlohmann/json.hpp", "CLI/CLI.hpp", "toml++/toml.h", "xxhash.h"):
+    for header in (
+        "fmt/format.h",
+        "re2/re2.h",
+        "nlohmann/json.hpp",
+        "CLI/CLI.hpp",
+        "toml++/toml.h",
+        "xxhash.h",
+        "z3++.h",
+    ):
         path = checkout / "vendor/re2/include" / header
         path.parent.mkdir(exist_ok=True)
         path.touch()

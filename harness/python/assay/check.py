@@ -36,6 +36,7 @@ def check(program: Program, backend: InductorBackend | None = None, options: Opt
     backend, result = backend or InductorBackend(), Result()
     with backend.recorder.also_to(result.add), reporting_early_ends(backend.recorder):
         Check(program, backend, options or Options()).finish()
+        backend.confirm_refutations()
     return result
 
 

@@ -18,6 +18,7 @@ from assay.model.program import Program, Wrapper
 from assay.model.recorder import Recorder
 from assay.model.result import Kind, Stage
 from assay.protocol.messages import BuildEnded, BuildStarted, BuiltKernel, Event, KernelEmitted, NeedKernel
+from assay.prove.prover import CannotRun
 from assay.pytorch import builder, hooks, targets
 from assay.pytorch.patches import Patches
 
@@ -101,6 +102,8 @@ class BatchedBackend(InductorBackend):
             _clear_outputs(kernel, args)
             return
         self.kernels_run.add(kernel.key)
+        # Now the settings are those under which the kernels were emitted, and none has had the chance to crash.
+        self.confirm_refutations()
         if self.before_call:
             self.before_call(kernel, args)
         self._entry_of(kernel)(kernel.argtypes, args)
@@ -111,6 +114,16 @@ class BatchedBackend(InductorBackend):
         """False for a graph that only a dry run reached, as far as its kernels tell."""
         keys = {key for key, kernel in self._announced.items() if kernel.source in graph}
         return not keys or not keys.isdisjoint(self.kernels_run)
+
+    def confirm_refutations(self) -> None:
+        if self.proofs:
+            self.proofs.confirm(self._load_for_fork)
+
+    def _load_for_fork(self, argtypes: Sequence[str], source: str) -> Callable[..., None]:
+        entry = self._entry_of(self.add_kernel(argtypes, source))
+        if isinstance(entry, functools.partial):
+            raise CannotRun("this toolchain's kernels run in a program of their own")
+        return lambda *args: entry(argtypes, args)
 
     def _announce(self, kernel: KernelEmitted) -> None:
         if kernel.key not in self._announced:

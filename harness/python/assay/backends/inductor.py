@@ -11,7 +11,9 @@ from assay.model.errors import KernelUnavailable
 from assay.model.program import Program, Wrapper
 from assay.model.recorder import Recorder
 from assay.model.result import Finding, Graph, Kind, Stage, Unchecked
+from assay.prove.prover import Proofs, Prover
 from assay.pytorch import ahead_of_time, builder, compiler, hooks, shapes
+from assay.pytorch.facts import GraphFacts
 from assay.pytorch.patches import Patches
 
 _UNRESOLVED = re.compile(r"(?:undefined reference to [`']|undefined symbol: )([^'\n]+)")
@@ -32,6 +34,7 @@ class InductorBackend:
         self.recorder = recorder or Recorder()
         self.faults = DeviceFaults()
         self.graphs = 0
+        self.proofs: Proofs | None = None
         self.traced_inputs: list[Any] = []
         """Of the last graph that Dynamo made."""
 
@@ -67,12 +70,24 @@ class InductorBackend:
         """A graph that came through `torch.compile`."""
         if self.wrapper == Wrapper.AOTI:
             self.recorder.note("the test calls torch.compile itself, and that went through the Python wrapper")
-        self._add_graph(code, shapes.traced_inputs())
+        self._add_graph(code, shapes.traced_inputs(), is_current=True)
 
-    def _add_graph(self, code: str, traced_inputs: list[Any]) -> None:
+    def _add_graph(self, code: str, traced_inputs: list[Any], is_current: bool = False) -> None:
+        """`is_current` says that Inductor is still at work on the graph."""
         self.graphs += 1
         self.traced_inputs = traced_inputs or self.traced_inputs
-        self.recorder.add(Graph(code))
+        facts = GraphFacts(code) if self.proofs and is_current else None
+        self.recorder.add(Graph(code, facts.text if facts else ""))
+        if self.proofs and facts:
+            self.proofs.prove(code, facts, f"graph{self.graphs - 1}.py")
+
+    def prove_with(self, prover: Prover) -> None:
+        """From now on, each graph's kernels are proved."""
+        self.proofs = Proofs(prover, self.recorder.add)
+
+    def confirm_refutations(self) -> None:
+        if self.proofs:
+            self.proofs.confirm()
 
     # What follows is `builder.Listener`.
 

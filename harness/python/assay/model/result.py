@@ -16,6 +16,7 @@ class Kind(str, Enum):
     TIMEOUT = "timeout"
     MISMATCH = "mismatch"
     SANITIZER = "sanitizer"
+    UNSAFE = "unsafe"
     CASE_ERROR = "case-error"
 
 
@@ -118,6 +119,35 @@ class Graph:
     """A graph as Inductor emitted it, with its kernels inside."""
 
     code: str
+    facts: str = ""
+    """What the proofs need to know beside the code."""
+
+
+@dataclass(frozen=True)
+class Proof:
+    """One property of one kernel, for all sizes that its graph's guards admit. docs/proofs.md has the fields."""
+
+    kernel: str
+    property: str
+    outcome: str
+    file: str = ""
+    line: int = 0
+    reason: str = ""
+    assumptions: list[str] = field(default_factory=list)
+    sizes: dict[str, int] = field(default_factory=dict)
+    buffer: str = ""
+    tried: bool = False
+    confirmed: bool = False
+    confirmation: str = ""
+
+
+@dataclass(frozen=True)
+class Proved:
+    """It replaces an earlier one about the same kernel and property."""
+
+    proof: Proof
+    script: str = ""
+    """Shows a confirmed refutation, with nothing but PyTorch."""
 
 
 @dataclass(frozen=True)
@@ -131,7 +161,7 @@ class Entered:
     size: str
 
 
-Step = Finding | Unchecked | Note | Compared | Graph | Dynamic | Entered
+Step = Finding | Unchecked | Note | Compared | Graph | Proved | Dynamic | Entered
 
 
 @dataclass
@@ -142,6 +172,7 @@ class Result:
     sizes: list[str] = field(default_factory=list)
     """The calls that were compared."""
     graphs: list[Graph] = field(default_factory=list)
+    proofs: list[Proof] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:
@@ -159,3 +190,6 @@ class Result:
                 self.sizes.append(size)
             case Graph():
                 self.graphs.append(step)
+            case Proved(proof):
+                key = proof.file, proof.kernel, proof.property
+                self.proofs = [each for each in self.proofs if (each.file, each.kernel, each.property) != key] + [proof]

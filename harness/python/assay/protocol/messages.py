@@ -295,6 +295,8 @@ class BeginRun(Request[None]):
     capture: CaptureCall | None = None
     static_shapes: bool = False
     config: list[str] = field(default_factory=list)
+    prover: str = ""
+    proof_cache: str = ""
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ from assay.model.result import Graph, Stage
 from assay.protocol import messages
 from assay.protocol.codec import ProtocolError
 from assay.protocol.messages import BeginRun, BuiltKernel, Event, Fitness, NeedKernel
+from assay.prove.prover import Prover
 from assay.pytorch import builder, compiler, hooks, inventory, settings, speedups, targets, triton
 from assay.pytorch.patches import Patches
 from assay.sources import loading, script_file
@@ -254,7 +255,10 @@ class Session:
 
     def _new_backend(self, request: messages.OpenFile) -> BatchedBackend:
         compilers = {toolchain.name: toolchain.compiler for toolchain in request.toolchains}
-        return BatchedBackend(self, compilers, self._run.wrapper, request.emitter.system)
+        backend = BatchedBackend(self, compilers, self._run.wrapper, request.emitter.system)
+        if self._run.prover:
+            backend.prove_with(Prover(self._run.prover, self._run.proof_cache))
+        return backend
 
     def _start_test(self, case: str, dtype: str, dry_run: bool) -> tuple[Test, Context]:
         file = self._file

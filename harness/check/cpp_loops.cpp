@@ -1,29 +1,8 @@
-#include "harness/check/kernel.hpp"
+#include "harness/check/loops.hpp"
 #include "harness/check/variables.hpp"
 
 namespace assay {
 namespace {
-
-bool has(Tokens tokens, std::initializer_list<std::string_view> texts) {
-  return find_outer(tokens, texts) < tokens.size();
-}
-
-/// The function that `head`, the tokens before a brace, declares, if any.
-std::optional<Function> parse_head(Tokens head) {
-  size_t open = 0;
-  for (size_t i = 0; i < head.size(); i = step_over(head, i)) {
-    if (head[i].is("(")) open = i;
-  }
-  const Token& name = token_at(head, open - 1);
-  if (!name.is_name()) return std::nullopt;
-  // A wrapper exports functions too, but they return something or belong to AOTInductor's interface.
-  const bool is_exported =
-      has(head, {R"("C")"}) && !name.text.starts_with("AOTI") && !name.text.starts_with("aoti");
-  const bool is_kernel = token_at(head, open - 2).is("void") &&
-                         (is_exported || name.is("kernel") || name.text.starts_with("cpp_fused"));
-  return Function{
-      .name = name.text, .line = name.line, .parameters = inside(head, open), .is_kernel = is_kernel};
-}
 
 /// The index of the name in `const int64_t n` or `float lanes[8]`. A mere `n` or `a.b` declares nothing.
 std::optional<size_t> declared_name(Tokens tokens) {
@@ -36,7 +15,7 @@ std::optional<size_t> declared_name(Tokens tokens) {
   return std::nullopt;
 }
 
-/// Reads a function's body once from the top. It does not recurse, so no nesting is too deep.
+/// Reads a function's body once from the top.
 class BodyReader {
  public:
   explicit BodyReader(Calls& helpers) : helpers_(helpers) {}
@@ -49,13 +28,10 @@ class BodyReader {
       // Whatever is computed from a pointer comes from its buffer.
       if (const auto name = declared_name(declaration)) {
         variables_.declare(declaration[*name].text,
-                           has(declaration, {"*", "["}) ? Bound::data_dependent : given);
+                           has_outer(declaration, {"*", "["}) ? Bound::data_dependent : given);
       }
     }
-    for (Tokens rest = function.body; !rest.empty();) {
-      rest = rest.subspan(read_next(rest));
-    }
-    while (!blocks_.empty()) close_block();
+    read_all(parse_statements(function.body, Language::cpp));
     return std::move(loops_);
   }
 
@@ -72,44 +48,52 @@ class BodyReader {
     std::optional<Bound> exit;  ///< of the conditions that lead to a `break` in it
   };
 
-  /// Returns how many tokens it has read.
-  size_t read_next(Tokens tokens) {
-    const Token& first = tokens[0];
-    if (first.is_any({"for", "while", "if", "switch"})) {
-      const size_t open = token_at(tokens, 1).is("constexpr") ? 2 : 1;
-      if (token_at(tokens, open).is("(") && tokens[open].reach > 0) {
-        read_header(first, inside(tokens, open));
-        return step_over(tokens, open);
+  void read_all(const Statements& statements) {
+    for (const Statement& statement : statements) {
+      switch (statement.form) {
+        case Statement::Form::simple:
+          read_simple(statement);
+          break;
+        case Statement::Form::block:
+          read_block({.braced = true}, statement.body);
+          break;
+        case Statement::Form::loop:
+          read_loop(statement);
+          break;
+        case Statement::Form::branch:
+        case Statement::Form::compound: {
+          const Block block{.control = variables_.evaluate(statement.tokens),
+                            .catches_break = statement.keyword.is_any({"switch", "do"})};
+          read_block(block, statement.body);
+          read_block(block, statement.otherwise);
+          break;
+        }
+        case Statement::Form::other:
+          break;
       }
     }
-    if (first.is_any({"else", "do"})) {
-      open_block(
-          {.control = first.is("else") ? last_control_ : Bound::fixed, .catches_break = first.is("do")});
-      return 1;
-    }
-    const bool is_label = first.is_any({"case", "default"});
-    size_t end = 0;
-    while (end < tokens.size() && !tokens[end].is_any({";", "{", "}"}) && !(is_label && tokens[end].is(":")))
-      ++end;
-    const Token& mark = token_at(tokens, end);
-    const Tokens statement = tokens.first(end);
-    const std::string_view target = is_label ? "" : read_statement(statement);
-    if (mark.is("{")) {
-      open_block({.braced = true, .target = target});
-    } else if (mark.is("}")) {
-      yield(variables_.evaluate(statement));
-      end_statement();
-      if (!blocks_.empty()) close_block();
-    }
-    if (mark.is_any({";", "}"})) end_statement();
-    return std::min(end + 1, tokens.size());
   }
 
-  void read_header(const Token& keyword, Tokens header) {
-    if (keyword.is_any({"if", "switch"})) {
-      open_block({.control = variables_.evaluate(header), .catches_break = keyword.is("switch")});
-      return;
+  void read_block(const Block& block, const Statements& body) {
+    open_block(block);
+    read_all(body);
+    close_block();
+  }
+
+  /// What stands before a lambda or a list names the variable that it is for.
+  void read_simple(const Statement& statement) {
+    Tokens rest = statement.tokens;
+    for (const Statement& block : statement.body) {
+      read_block({.braced = true, .target = read_statement({rest.data(), block.tokens.data()})}, block.body);
+      rest = {block.tokens.data() + block.tokens.size(), rest.data() + rest.size()};
     }
+    read_statement(rest);
+    if (!statement.terminated) yield(variables_.evaluate(rest));
+  }
+
+  void read_loop(const Statement& loop) {
+    const Token& keyword = loop.keyword;
+    const Tokens header = loop.tokens;
     // The loop's own variables get a scope around that of its body.
     open_block({}, /*conditional=*/false);
     Tokens start;
@@ -117,7 +101,7 @@ class BodyReader {
     std::string_view counter;
     if (keyword.is("for")) {
       const std::vector<Tokens> parts = split_outer(header, ";");
-      if (has(header, {";"})) {
+      if (has_outer(header, {";"})) {
         counter = read_statement(parts[0]);
         start = parts[0].subspan(std::min(find_assignment(parts[0]) + 1, parts[0].size()));
         condition = parts.size() > 1 ? parts[1] : Tokens();
@@ -130,13 +114,15 @@ class BodyReader {
     loops_.push_back(
         {.line = keyword.line, .expression = describe(counter, start, condition), .bound = bound});
     if (!counter.empty()) variables_.update(counter, bound);
-    open_block({.control = bound, .loop = loops_.size() - 1, .condition = condition, .catches_break = true});
+    read_block({.control = bound, .loop = loops_.size() - 1, .condition = condition, .catches_break = true},
+               loop.body);
+    close_block();
   }
 
   std::string describe(std::string_view counter, Tokens start, Tokens condition) const {
     if (condition.empty()) return "true";
     if (!condition[0].is(counter) || !token_at(condition, 1).is_any({"<", "<=", "!=", ">", ">="}) ||
-        has(condition, {"&&", "||"})) {
+        has_outer(condition, {"&&", "||"})) {
       return to_source(condition);
     }
     const Tokens end = condition.subspan(2);
@@ -181,7 +167,7 @@ class BodyReader {
     if (name == part.end()) return {};
     if (token_at(part, 1).is("=")) {
       variables_.assign(name->text, variables_.evaluate(part.subspan(sign)));
-    } else if (sign < part.size() || has(part, {"++", "--"})) {
+    } else if (sign < part.size() || has_outer(part, {"++", "--"})) {
       variables_.update(name->text, variables_.evaluate(part.subspan(sign)));
     } else {
       variables_.fill(part);
@@ -214,11 +200,6 @@ class BodyReader {
     blocks_.push_back(block);
   }
 
-  void end_statement() {
-    last_control_ = Bound::fixed;
-    while (!blocks_.empty() && !blocks_.back().braced) close_block();
-  }
-
   void close_block() {
     const Block block = blocks_.back();
     blocks_.pop_back();
@@ -229,7 +210,6 @@ class BodyReader {
       if (block.exit && block.condition.size() <= 1) bound = join(bound, *block.exit);
     }
     variables_.close_scope();
-    last_control_ = join(last_control_, block.control);
     if (block.target.empty()) {
       yield(block.result);
     } else {
@@ -244,28 +224,10 @@ class BodyReader {
   Calls& helpers_;
   Variables variables_;
   std::vector<Block> blocks_;
-  Bound last_control_ = Bound::fixed;  ///< of the statement that has just ended, for its `else`
   std::vector<Loop> loops_;
 };
 
 }  // namespace
-
-std::vector<Function> find_cpp_functions(Tokens tokens) {
-  std::vector<Function> functions;
-  size_t start = 0;
-  for (size_t i = 0; i < tokens.size(); ++i) {
-    if (!tokens[i].is_any({";", "{", "}"})) continue;
-    // Any other brace opens a namespace or a class, which may hold functions.
-    if (auto function = tokens[i].is("{") ? parse_head(tokens.subspan(start, i - start)) : std::nullopt) {
-      // A file that was cut short still shows its loops.
-      function->body = tokens[i].reach > 0 ? inside(tokens, i) : tokens.subspan(i + 1);
-      i += function->body.size() + 1;
-      functions.push_back(*function);
-    }
-    start = i + 1;
-  }
-  return functions;
-}
 
 std::vector<Loop> find_cpp_loops(const Function& function, const Arguments& arguments, Calls& helpers) {
   return BodyReader(helpers).read(function, arguments);

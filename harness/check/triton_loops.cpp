@@ -1,27 +1,11 @@
 #include <map>
 
-#include "harness/check/kernel.hpp"
+#include "harness/check/loops.hpp"
 #include "harness/check/pattern.hpp"
 #include "harness/check/variables.hpp"
 
 namespace assay {
 namespace {
-
-struct Statement {
-  size_t indentation = 0;
-  Tokens tokens;
-};
-
-std::vector<Statement> split_statements(Tokens tokens) {
-  std::vector<Statement> statements;
-  for (size_t start = 0, end = 0; start < tokens.size(); start = end) {
-    end = start + 1;
-    while (end < tokens.size() && !tokens[end].is_newline()) ++end;
-    if (end > start + 1)
-      statements.push_back({tokens[start].text.size(), tokens.subspan(start + 1, end - start - 1)});
-  }
-  return statements;
-}
 
 /// xnumel, r0_numel, the older rnumel, and a combo kernel's xnumel_1.
 bool is_numel(const Token& token) {
@@ -33,27 +17,12 @@ class KernelReader {
  public:
   std::vector<Loop> read(const Function& kernel, const Arguments& arguments) {
     read_parameters(kernel, arguments);
-    for (const Statement& statement : split_statements(kernel.body)) {
-      while (!blocks_.empty() && statement.indentation <= blocks_.back().indentation) close_block();
-      if (statement.tokens[0].is_any({"for", "while", "if", "elif", "else"})) {
-        read_header(statement);
-      } else {
-        read_assignment(statement.tokens);
-      }
-    }
-    while (!blocks_.empty()) close_block();
+    read_all(parse_statements(kernel.body, Language::python));
     std::erase_if(loops_, [](const Loop& loop) { return loop.expression.empty(); });
     return std::move(loops_);
   }
 
  private:
-  struct Block {
-    size_t indentation = 0;
-    Bound control = Bound::fixed;
-    std::optional<size_t> loop;  ///< if it is a `while`
-    Tokens condition;
-  };
-
   void read_parameters(const Function& kernel, const Arguments& arguments) {
     size_t position = 0;
     for (const Tokens parameter : split_outer(kernel.parameters, ",")) {
@@ -76,23 +45,40 @@ class KernelReader {
     if (grid) loops_.push_back({.line = kernel.line, .expression = "grid", .bound = *grid});
   }
 
-  void read_header(const Statement& statement) {
-    const Token& keyword = statement.tokens[0];
-    const Tokens header = statement.tokens.subspan(1, find_outer(statement.tokens, {":"}) - 1);
-    Block block{.indentation = statement.indentation, .condition = header};
-    if (keyword.is("for")) {
-      block.control = read_for(keyword, header);
-    } else {
-      block.control =
-          join(variables_.evaluate(header), keyword.is_any({"elif", "else"}) ? last_control_ : Bound::fixed);
+  /// `earlier` is the class of the conditions that have failed before an `elif`.
+  void read_all(const Statements& statements, Bound earlier = Bound::fixed) {
+    for (const Statement& statement : statements) {
+      const Token& keyword = statement.keyword;
+      if (statement.form == Statement::Form::simple) {
+        read_assignment(statement.tokens);
+      } else if (keyword.is("for")) {
+        read_block(statement.body, read_for(keyword, statement.tokens));
+      } else if (keyword.is("while")) {
+        read_while(statement);
+      } else if (statement.form == Statement::Form::branch) {
+        const Bound control = join(variables_.evaluate(statement.tokens), earlier);
+        read_block(statement.body, control);
+        read_block(statement.otherwise, control, control);
+      } else {
+        read_all(statement.body);
+      }
     }
-    if (keyword.is("while")) {
-      block.loop = loops_.size();
-      loops_.push_back({.line = keyword.line, .expression = to_source(header), .bound = block.control});
-    }
-    variables_.open_scope(block.control);
-    blocks_.push_back(block);
-    read_assignment(statement.tokens.subspan(std::min(header.size() + 2, statement.tokens.size())));
+  }
+
+  void read_block(const Statements& body, Bound control, Bound earlier = Bound::fixed) {
+    variables_.open_scope(control);
+    ++depth_;
+    read_all(body, earlier);
+    --depth_;
+    variables_.close_scope();
+  }
+
+  void read_while(const Statement& loop) {
+    const size_t place = loops_.size();
+    const Bound before = variables_.evaluate(loop.tokens);
+    loops_.push_back({.line = loop.keyword.line, .expression = to_source(loop.tokens)});
+    read_block(loop.body, before);
+    loops_[place].bound = join(before, variables_.evaluate(loop.tokens));
   }
 
   Bound read_for(const Token& keyword, Tokens header) {
@@ -130,58 +116,22 @@ class KernelReader {
     // `rnumel = r0_numel` only gives an extent a second name.
     const Token& name = statement[0];
     const bool is_extent = is_numel(name) ? std::ranges::none_of(value, is_numel)
-                                          : !has_numels_ && blocks_.empty() && name.is_any({"M", "N", "K"});
+                                          : !has_numels_ && depth_ == 0 && name.is_any({"M", "N", "K"});
     if (!is_extent || !token_at(statement, 1).is("=")) return;
-    if (const auto passed = passed_extents_.find(name.text);
-        passed != passed_extents_.end() && blocks_.empty()) {
+    if (const auto passed = passed_extents_.find(name.text); passed != passed_extents_.end() && depth_ == 0) {
       loops_[passed->second].expression.clear();
     }
     loops_.push_back({.line = name.line, .expression = to_source(statement), .bound = bound});
   }
 
-  void close_block() {
-    const Block block = blocks_.back();
-    blocks_.pop_back();
-    if (block.loop) loops_[*block.loop].bound = join(block.control, variables_.evaluate(block.condition));
-    variables_.close_scope();
-    last_control_ = block.control;
-  }
-
   Variables variables_;
-  std::vector<Block> blocks_;
-  Bound last_control_ = Bound::fixed;
+  int depth_ = 0;
   bool has_numels_ = false;
   std::map<std::string_view, size_t> passed_extents_;
   std::vector<Loop> loops_;  ///< an extent that the body overwrites loses its expression, and is dropped
 };
 
 }  // namespace
-
-std::vector<Function> find_triton_functions(Tokens tokens) {
-  const std::vector<Statement> statements = split_statements(tokens);
-  std::vector<Function> functions;
-  bool jit = false;
-  bool tuned = false;
-  for (size_t i = 0; i < statements.size(); ++i) {
-    const auto [indentation, head] = statements[i];
-    if (head[0].is("@")) {
-      jit = jit || token_at(head, 3).is("jit");
-      tuned = tuned || token_at(head, 1).is("triton_heuristics");
-      continue;
-    }
-    if (jit && head[0].is("def") && token_at(head, 2).is("(")) {
-      while (i + 1 < statements.size() && statements[i + 1].indentation > indentation) ++i;
-      const Tokens body(head.end(), statements[i].tokens.end());
-      functions.push_back({head[1].text, head[1].line, inside(head, 2), body, tuned});
-    }
-    jit = tuned = false;
-  }
-  // Inductor marks a kernel with its heuristics. Where those were cut off, only a helper's name tells.
-  if (std::ranges::none_of(functions, &Function::is_kernel)) {
-    for (Function& function : functions) function.is_kernel = !function.name.starts_with('_');
-  }
-  return functions;
-}
 
 std::vector<Loop> find_triton_loops(const Function& kernel, const Arguments& arguments) {
   return KernelReader().read(kernel, arguments);
