@@ -197,11 +197,12 @@ using assay::to_json;
 
 }  // namespace event
 
-using Event = std::variant<event::Entered, event::Source, event::Dynamic, event::DynamicCall, event::Paused,
-                           event::Graph, event::Proved, event::KernelEmitted, event::NeedKernel, event::BuildStarted,
-                           event::BuildEnded, event::Exercised, event::Used, event::Note, event::Compared,
-                           Finding, Unchecked, event::Skipped, event::Raised, event::Subject, event::Called,
-                           event::Advice, event::SavedCall, event::TestEnded, event::Reply, event::Failed>;
+using Event =
+    std::variant<event::Entered, event::Source, event::Dynamic, event::DynamicCall, event::Paused,
+                 event::Graph, event::Proved, event::KernelEmitted, event::NeedKernel, event::BuildStarted,
+                 event::BuildEnded, event::Exercised, event::Used, event::Note, event::Compared, Finding,
+                 Unchecked, event::Skipped, event::Raised, event::Subject, event::Called, event::Advice,
+                 event::SavedCall, event::TestEnded, event::Reply, event::Failed>;
 
 Event read_event(const Json& envelope);
 

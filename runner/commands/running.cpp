@@ -173,7 +173,7 @@ Plan draft_plan(const Options& options, const std::string& device) {
             .every_call = options.every_call,
             .show_output = options.show_output,
             .config = options.config,
-.prove = !options.no_prove};
+            .prove = !options.no_prove};
   plan.rerun_command = std::bind_front(rerun_command, std::cref(options), plan.device);
   return plan;
 }

@@ -33,8 +33,8 @@ _UNSEEN |= {"pdb.Pdb": "it stopped in the debugger"}
 _READS = {"exec", "open", "os.listdir", "os.scandir", "sqlite3.connect"}
 AUDIT_EVENTS = {*_STARTS, *_UNSEEN, *_READS, "os.mkdir", "os.rename"}
 
-# These start compilers and the kernel runner, which the assay command accounts for.
-_BUILDS = re.compile(r"/(torch/_inductor|torch/_dynamo|triton|assay/backends)/")
+# These start compilers, the prover and the kernel runner, which the assay command accounts for.
+_BUILDS = re.compile(r"/(torch/_inductor|torch/_dynamo|triton|assay/backends|assay/prove)/")
 
 
 class _Library(ctypes.Structure):
@@ -108,6 +108,8 @@ class Outside:
         elif event in ("os.mkdir", "os.rename"):
             if (path := self._input(arguments[event == "os.rename"])) and not os.access(path, os.F_OK):
                 self._origins.note_made(path)
+        elif event == "os.fork" and caller and "/assay/prove/" in caller.f_code.co_filename:
+            pass  # It only calls a kernel.
         elif event in _UNSEEN:
             self._note((_UNSEEN[event], Use.UNSEEN))
         elif not _BUILDS.search(self._origins.first_outside_standard(caller)):
