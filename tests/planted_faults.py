@@ -67,7 +67,7 @@ def draw_faults(run, count, draw):
             # With one kernel in a graph, nothing else must be compiled. A small one compiles quickly.
             if outcomes == ["proved"] * 4 and (path := run / result["folder"] / name).stat().st_size < 20_000:
                 graphs.add(path)
-    faults, graphs = {}, sorted(graphs)
+    faults, graphs = {}, draw.sample(sorted(graphs), min(len(graphs), count // 4))
     for _ in range(20 * count):
         graph = draw.choice(graphs)
         code = graph.read_text()
