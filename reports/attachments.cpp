@@ -8,6 +8,7 @@
 #include "harness/base/error.hpp"
 #include "harness/base/line_diff.hpp"
 #include "harness/base/text.hpp"
+#include "harness/model/explained.hpp"
 
 namespace assay {
 namespace {
@@ -75,6 +76,11 @@ std::vector<Attachment> AttachmentReader::attachments(const StoredRun& run, cons
   add_first(Attachment::Role::command, {fmt::format("compile-{}.sh", toolchain), "compile.sh"});
   add_first(Attachment::Role::log, {fmt::format("log-{}.txt", toolchain), "log.txt"});
   return found;
+}
+
+Json AttachmentReader::explanation(const StoredRun& run, const Result& result) {
+  Json stored = parse_json(read(run, result, Attachment::Role::log, explanation_name(result)).text);
+  return stored.is_object() ? stored : Json();
 }
 
 Attachment AttachmentReader::diff(const StoredRun& baseline, const Result& before,

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <vector>
 
+#include "harness/base/json.hpp"
 #include "harness/model/stored_run.hpp"
 
 namespace assay {
@@ -26,6 +27,9 @@ class AttachmentReader {
   /// The graphs that a result names, each with its text or its problem; and the case's source, the
   /// compile command and the log where they exist.
   std::vector<Attachment> attachments(const StoredRun& run, const Result& result);
+
+  /// What `assay explain` has stored for a result, or null.
+  Json explanation(const StoredRun& run, const Result& result);
 
   /// A unified diff from the code of `before` to the code among `now`. Its text is empty if they
   /// differ only in what differs from run to run, such as temporary paths.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "harness/model/explained.hpp"
 #include "harness/model/vocabulary.hpp"
 #include "reports/escape.hpp"
 
@@ -21,7 +22,7 @@ struct Suite {
   double seconds = 0;
 };
 
-std::string explanation(const Result& result) {
+std::string explanation(const Result& result, const fs::path& out) {
   std::string text;
   for (const Finding& finding : result.findings) {
     text += fmt::format("{}{}: {}\n", name_of(finding.kind),
@@ -33,6 +34,8 @@ std::string explanation(const Result& result) {
   if (const auto& entry = result.entry)
     text += fmt::format("{}:{}: {}\n", entry->file, entry->line, entry->text);
   if (!result.rerun.empty()) text += fmt::format("Rerun: {}\n", result.rerun);
+  if (const std::string command = explain_command_for(result, out); !command.empty())
+    text += fmt::format("Explain: {}\n", command);
   return text;
 }
 
@@ -43,14 +46,14 @@ std::string element(std::string_view tag, std::string_view type, std::string_vie
 }
 
 /// What stands inside a test's element. As in pytest, an expected failure is a skip.
-std::string outcome(const Result& result, Suite& suite) {
+std::string outcome(const Result& result, const fs::path& out, Suite& suite) {
   const std::string& verdict = name_of(result.verdict);
   if (!result.expected) {
     const Cause cause = cause_of(result).value();
     const bool is_error = cause.origin == Origin::setup;
     ++(is_error ? suite.errors : suite.failures);
     return element(is_error ? "error" : "failure", verdict, fmt::format("{}: {}", cause.label, cause.title),
-                   explanation(result));
+                   explanation(result, out));
   }
   if (result.verdict == Verdict::pass) {
     if (shortfall(result).empty()) return "";
@@ -73,12 +76,12 @@ void add_case(Suite& suite, std::string_view group, std::string_view name, doubl
   suite.body += inside.empty() ? "/>\n" : fmt::format(">\n{}    </testcase>\n", inside);
 }
 
-void add_test(const Result& result, Suite& suite) {
+void add_test(const Result& result, const fs::path& out, Suite& suite) {
   const Configuration& under = result.configuration;
   add_case(suite, result.family.empty() ? suite.name : fmt::format("{}.{}", suite.name, result.family),
            fmt::format("{}[{}{}]", test_name(result.case_name, under.device), under.dtype,
                        under.wrapper == Wrapper::python ? "" : "-" + name_of(under.wrapper)),
-           std::max(0.0, result.seconds.total()), outcome(result, suite));
+           std::max(0.0, result.seconds.total()), outcome(result, out, suite));
 }
 
 std::string properties(const Column& column) {
@@ -99,7 +102,8 @@ std::string junit_xml(const Summary& summary) {
   std::vector<Suite> suites;
   suites.reserve(summary.columns.size() + 1);
   for (const Column& column : summary.columns) suites.push_back({column.label, properties(column)});
-  for (const ReportedTest& test : summary.tests) add_test(*test.result, suites[test.column]);
+  for (const ReportedTest& test : summary.tests)
+    add_test(*test.result, test.run->folder, suites[test.column]);
   if (!summary.gaps.empty()) {
     add_case(suites.emplace_back(Suite{.name = "assay", .errors = 1}), "assay", "the run is complete", 0,
              element("error", "incomplete", fmt::format("{}", fmt::join(summary.gaps, " ")), ""));

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "harness/base/text.hpp"
+#include "harness/model/explained.hpp"
 #include "harness/table/diff.hpp"
 #include "reports/escape.hpp"
 
@@ -54,8 +55,11 @@ std::string describe_group(const Summary& summary, const Group& group) {
     names.push_back(markdown_code(title_of(*summary.tests[group.unexpected[at]].result)));
   }
   const Cause& cause = group.cause;
-  return fmt::format("**{}** {}  \n  {}: {}{}", cause.label, markdown_code(cause.title),
-                     count_of(count, "test"), fmt::join(names, ", "), count > max_names ? ", …" : "");
+  const ReportedTest& first = summary.tests[group.unexpected.at(0)];
+  const std::string command = explain_command_for(*first.result, first.run->folder);
+  return fmt::format("**{}** {}  \n  {}: {}{}{}", cause.label, markdown_code(cause.title),
+                     count_of(count, "test"), fmt::join(names, ", "), count > max_names ? ", …" : "",
+                     command.empty() ? "" : "  \n  " + markdown_code(command));
 }
 
 std::string causes(const Summary& summary) {

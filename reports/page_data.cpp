@@ -8,6 +8,7 @@
 #include "harness/base/machine.hpp"
 #include "harness/base/parallel.hpp"
 #include "harness/base/text.hpp"
+#include "harness/model/explained.hpp"
 #include "harness/model/result_json.hpp"
 #include "harness/table/diff.hpp"
 #include "harness/table/draft.hpp"
@@ -103,6 +104,10 @@ Json details_of(const ReportedTest& test, const StoredRun* baseline, Chunk& chun
   Json details = *test.result;
   details["files"] = files_of(test, baseline, chunk, state);
   if (!test.result->expected) details["expecting"] = line_expecting(*test.result);
+  if (const std::string command = explain_command_for(*test.result, test.run->folder); !command.empty()) {
+    details["explain"] = command;
+    details["explanation"] = chunk.reader.explanation(*test.run, *test.result);
+  }
   if (test.before != nullptr) {
     const Configuration& under = test.before->configuration;
     details["before"] = fmt::format("{} on {}{}", outcome_of(*test.before), under.toolchain,

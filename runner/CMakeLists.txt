@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS print/*.cpp commands/*.cpp)
 add_library(assay_runner STATIC ${sources} cli/defaults.cpp)
-target_link_libraries(assay_runner PUBLIC assay_fuzz assay_cluster assay_reports)
+target_link_libraries(assay_runner PUBLIC assay_explain assay_fuzz assay_cluster assay_reports)
 target_precompile_headers(assay_runner REUSE_FROM assay_base)
 add_dependencies(assay_runner assay-prove)
 compile_as_one(assay_runner)

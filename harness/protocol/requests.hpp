@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/protocol/events.hpp"
+#include "harness/protocol/explanation.hpp"
 
 // What the assay command asks of Python, each with the type of its `Answer`. events.hpp describes the
 // protocol.
@@ -484,6 +485,6 @@ using Request =
                  request::DrawPrograms, request::FocusProgram, request::ValidateProgram,
                  request::ProposeMoves, request::RemoveOperators, request::WriteScript, request::WriteCase,
                  request::ListUsed, request::CompareSources, request::Debug, request::FindDask,
-                 request::ReadUpstreamTable>;
+                 request::ReadUpstreamTable, request::BeginExplaining, request::EndTrial>;
 
 }  // namespace assay

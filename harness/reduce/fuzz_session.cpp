@@ -15,9 +15,7 @@ FuzzSession::FuzzSession(const Plan& plan, ForkServer& server,
       builder_(plan.builder),
       info_(make_ready(plan, server, builder_, on_status)),
       scratch_(plan.builder.cache / "inductor"),
-      python_(server.call(request::DescribePlainPython())) {
-  begin_run(std::nullopt, false);
-}
+      python_(server.call(request::DescribePlainPython())) {}
 
 void FuzzSession::begin_run(const std::optional<CaptureCall>& capture, bool stress) {
   executor_.reset();
@@ -59,6 +57,7 @@ Test FuzzSession::test_of(const std::string& name) {
 
 std::vector<std::vector<Outcome>> FuzzSession::run(std::span<const Test> tests,
                                                    std::span<const Toolchain* const> toolchains) {
+  if (!executor_) begin_run(std::nullopt, false);
   std::vector<Attempt> attempts;
   for (const Attempt& target : group_by_target(plan_, toolchains)) {
     for (const Test& test : tests) attempts.push_back({&test, target.emitter, target.toolchains});
@@ -76,6 +75,14 @@ std::vector<std::vector<Outcome>> FuzzSession::run(std::span<const Test> tests,
 
 Outcome FuzzSession::run(const Test& test, const Toolchain& toolchain) {
   return run({&test, 1}, std::array{&toolchain})[0][0];
+}
+
+Outcome FuzzSession::run_as_planned(const Test& test) {
+  executor_.reset();
+  executor_ = make_executor(plan_, server_, builder_, worker_options(plan_));
+  Outcome outcome = run(test, plan_.toolchains.at(0));
+  executor_.reset();
+  return outcome;
 }
 
 void FuzzSession::clear() const {

@@ -19,7 +19,7 @@ struct Outcome {
 /// harness/python/assay/reduce/store.py is the other end.
 class FuzzSession {
  public:
-  /// Imports PyTorch and proves the plan's toolchains. Its tests, wrapper and `stress` are not used.
+  /// Imports PyTorch and proves the plan's toolchains. Its tests are not used.
   FuzzSession(const Plan& plan, ForkServer& server, const std::function<void(std::string)>& on_status);
 
   const Plan& plan() const { return plan_; }
@@ -32,6 +32,7 @@ class FuzzSession {
   /// Makes a request in a fork. Returns nothing if the fork dies, which eager can make it do.
   template <typename Asked>
   std::optional<typename Asked::Answer> ask(const Asked& request) {
+    if (!executor_) begin_run(std::nullopt, false);
     auto reply = server_.fork()->call(request, Duration(600));
     if (std::holds_alternative<Death>(reply)) return std::nullopt;
     return std::get<0>(std::move(reply));
@@ -49,6 +50,9 @@ class FuzzSession {
   std::vector<std::vector<Outcome>> run(std::span<const Test> tests,
                                         std::span<const Toolchain* const> toolchains);
   Outcome run(const Test& test, const Toolchain& toolchain);
+
+  /// Runs a test with all the plan's options on its first toolchain, in a worker that is forked now.
+  Outcome run_as_planned(const Test& test);
 
   /// Deletes all programs.
   void clear() const;

@@ -15,13 +15,13 @@ std::optional<FailingProgram> first_with(const FailureSignature& signature,
   return std::nullopt;
 }
 
-bool shrink(FailingProgram& failing, ShrinkStep step, FuzzSession& session) {
+bool shrink(FailingProgram& failing, ShrinkStep step, FuzzSession& session, Clock::time_point deadline) {
   // Candidates share a start of the compiler, but those after one that holds are wasted.
   const int fewest = std::max(1, session.plan().jobs / 2);
   int at_once = fewest;
   std::vector<std::string> tried;
   bool shrunk = false;
-  for (;;) {
+  while (Clock::now() < deadline) {
     const fs::path move_at_hand = session.folder() / "move";
     fs::remove(move_at_hand);
     const auto candidates =
@@ -48,6 +48,7 @@ bool shrink(FailingProgram& failing, ShrinkStep step, FuzzSession& session) {
       break;
     }
   }
+  return shrunk;
 }
 
 }  // namespace assay

@@ -21,7 +21,8 @@ std::optional<FailingProgram> first_with(const FailureSignature& signature,
                                          FuzzSession& session);
 
 /// Takes each move that keeps the failure signature, and returns whether there was one. The number of jobs
-/// has no bearing on the outcome.
-bool shrink(FailingProgram& failing, ShrinkStep step, FuzzSession& session);
+/// has no bearing on the outcome, unless the deadline passes.
+bool shrink(FailingProgram& failing, ShrinkStep step, FuzzSession& session,
+            Clock::time_point deadline = Clock::time_point::max());
 
 }  // namespace assay

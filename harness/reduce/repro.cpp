@@ -31,7 +31,8 @@ std::vector<std::string> remarks_on(const FailingProgram& failing, const RunInfo
     remarks.push_back(fmt::format("Actual:   the {} above", name_of(finding.kind)));
   }
   remarks.push_back(fmt::format("Versions: PyTorch {}, Python {}, {}; {} on {}", info.torch, info.python,
-                                failing.toolchain().version_line, under.isa,
+                                failing.toolchain().version_line,
+                                under.isa.empty() ? under.device : under.isa,
                                 fmt::join(under.platforms, ", ")));
   return remarks;
 }
@@ -52,7 +53,8 @@ bool script_shows(const Completed& script, const FailingProgram& failing) {
   if (!contains(script.output, "eager ran")) return false;
   if (kind == Kind::mismatch || kind == Kind::sanitizer || kind == Kind::unsafe)
     return contains(script.output, "AssertionError");
-  if (kind == Kind::compile_error) return contains(script.output, "CppCompileError");
+  if (kind == Kind::compile_error) 
+    return contains(script.output, "CppCompileError") || contains(script.output, "CompilationError");
   if (kind == Kind::recompiles) return contains(script.output, "RecompileError");
   return !contains(script.output, "CppCompileError") || kind == Kind::link_error;
 }
@@ -63,12 +65,13 @@ Repro write_repro(const FailingProgram& failing, const fs::path& stem, bool othe
                   FuzzSession& session) {
   const Toolchain& toolchain = failing.toolchain();
   static const Toolchain usual = choose_toolchains({}).at(0);
-  const fs::path compiler = toolchain.is_plain() ? toolchain.compiler : usual.compiler;
+  const bool on_cpu = session.plan().device == "cpu";
+  const fs::path compiler = on_cpu && toolchain.is_plain() ? toolchain.compiler : usual.compiler;
   std::vector<std::string> remarks = remarks_on(failing, session.info());
   const auto write_script = [&](const fs::path& path) {
     request::WriteScript write{failing.program.name, failing.finding(), remarks};
     if (compiler != usual.compiler) write.compiler = compiler.filename();
-    if (toolchain.system.empty()) write.isa = toolchain.target();
+    if (on_cpu && toolchain.system.empty()) write.isa = toolchain.target();
     // The program may be right at its own sizes, so its kernel is then run at those of the refutation.
     const bool is_unsafe = failing.signature.kind == Kind::unsafe;
     replace_file(
@@ -85,7 +88,8 @@ Repro write_repro(const FailingProgram& failing, const fs::path& stem, bool othe
   repro.script_output = script.output;
 
   const Kind kind = failing.signature.kind;
-  if (others_pass || !toolchain.is_plain() || kind == Kind::compile_error || kind == Kind::link_error) {
+  if (on_cpu &&
+      (others_pass || !toolchain.is_plain() || kind == Kind::compile_error || kind == Kind::link_error)) {
     if (write_replay(failing, stem, remarks, session)) {
       repro.cpp = stem.string() + ".cpp";
       repro.command = stem.string() + ".sh";

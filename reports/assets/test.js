@@ -39,6 +39,7 @@ function verdictBox(details) {
     ["Baseline", details.before],
     ["Reused", details.reused && "Kept from an earlier run, as no change could affect it."],
     ["Rerun", details.rerun && copyable(details.rerun, "the rerun command")],
+    ["Explain", details.explain && copyable(details.explain, "the explain command")],
     ["Expect it", details.expecting && copyable(details.expecting, "the table line")],
   ]));
 }
@@ -65,7 +66,7 @@ function testBody(test, details) {
   const findings = [...details.findings, ...unexplained.map((kind) => ({ kind }))]
     .sort((a, b) => (b.kind === test.cause?.label) - (a.kind === test.cause?.label));
   const boxes = [...groupBy(findings, (finding) => finding.kind).values()].map((alike) => findingBox(alike, test, panes));
-  return [boxes, verdictBox(details), panes.element, measurementBox(details)];
+  return [details.explanation && explanationBox(details.explanation), boxes, verdictBox(details), panes.element, measurementBox(details)];
 }
 
 function testView(column, key) {

@@ -17,7 +17,13 @@ void add_hunting_commands(CommandLine& line) {
   CLI::App* reduce = line.add("reduce", reduce_command, "Shrink a failing test of the last run to a script");
   line.add_arguments(reduce, "NAME", "A case, or test_CASE_dynamic_shapes_DEVICE")->required()->expected(1);
 
-  for (CLI::App* command : {fuzz, reduce}) {
+  CLI::App* explain =
+      line.add("explain", explain_command, "Find the stage, kernel and line behind a failing test");
+  line.add_arguments(explain, "NAME", "A test of the last run")->required()->expected(1);
+  explain->add_flag("--json", line.options().json, "Print one JSON object");
+  explain->add_flag("--quick", line.options().quick, "Look for no workaround, and write no script");
+
+  for (CLI::App* command : {fuzz, reduce, explain}) {
     line.add_configuration(command);
     line.add_out(command);
     line.add_cache(command);

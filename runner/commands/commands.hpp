@@ -23,6 +23,7 @@ int merge_command(const Options& options);
 int report_command(const Options& options);
 int coverage_command(const Options& options);
 int fuzz_command(const Options& options);
+int explain_command(const Options& options);
 int reduce_command(const Options& options);
 
 }  // namespace assay

@@ -56,6 +56,7 @@ struct Options {
   bool dry_run = false;
   bool fix = false;
   bool sharpen = false;
+  bool quick = false;
   bool json = false;
   std::string baseline;
   std::string run;  ///< the one that `show` reads, if not the last

@@ -9,6 +9,7 @@
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
 #include "harness/model/coverage.hpp"
+#include "harness/model/explained.hpp"
 #include "harness/store/previous_runs.hpp"
 #include "runner/print/failures.hpp"
 #include "runner/print/progress.hpp"
@@ -25,7 +26,7 @@ int urgency(const Result* result) {
   return result->failures.contains(Kind::case_error) ? 1 : 0;
 }
 
-void print_unexpected(std::vector<const Result*> results) {
+void print_unexpected(std::vector<const Result*> results, const fs::path& out) {
   std::ranges::sort(results, {},
                     [](const Result* result) { return std::pair(urgency(result), title_of(*result)); });
   print_line();
@@ -36,6 +37,8 @@ void print_unexpected(std::vector<const Result*> results) {
     print_line(" " + title_of(*result), Style::bold);
     print_line(indent(explain_failures(*result), "  "));
     print_line("  rerun: " + result->rerun, Style::cyan);
+    if (const std::string command = explain_command_for(*result, out); !command.empty())
+      print_line("  explain: " + command, Style::cyan);
   }
   if (results.size() > most_explained) {
     print_line(fmt::format("\n... and {} more, which the report and `assay show NAME` explain.",
@@ -81,7 +84,7 @@ void print_summary(const StoredRun& run, const fs::path& report) {
     ++counts[result.verdict];
     if (!result.expected) unexpected.push_back(&result);
   }
-  if (!unexpected.empty()) print_unexpected(unexpected);
+  if (!unexpected.empty()) print_unexpected(unexpected, run.folder);
 
   std::vector<std::string> parts;
   parts.reserve(counts.size());

@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar, get_args
 
 from assay.model.program import Wrapper
 from assay.model.result import Finding, Kind, Step
+from assay.protocol.explanation import NextTrial, Peer
 
 VERSION = 1
 
@@ -511,6 +512,27 @@ class WriteCase(Request[str]):
     name: str
     case_name: str
     remarks: list[str]
+
+
+# Explaining.
+
+
+@dataclass(frozen=True)
+class BeginExplaining(Request[NextTrial]):
+    finding: Finding
+    device: str
+    wrapper: Wrapper
+    toolchain: str
+    peers: list[Peer]
+    program: list[str]
+    quick: bool
+    folder: str
+
+
+@dataclass(frozen=True)
+class EndTrial(Request[NextTrial]):
+    findings: list[Finding]
+    sizes: list[str]
 
 
 # Other commands.

@@ -69,6 +69,10 @@ def kernel_flags(compiler: str) -> list[str]:
     return _ask_builder(compiler, isa, repr(settings))
 
 
+def forget_flags() -> None:
+    _ask_builder.cache_clear()
+
+
 @functools.cache
 def _ask_builder(compiler: str, isa: Any, _settings: str) -> list[str]:
     with aimed_at(compiler):

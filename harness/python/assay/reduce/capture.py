@@ -24,7 +24,7 @@ def editable_programs_of(program: Program, failing: Call, file: Path | None) -> 
     """Those that are easiest to shrink and to read come first. Any of them may lack the fault.
 
     Args:
-        file: the file of cases that defines the subject, if one does.
+        file: the file of cases or test classes that defines the subject, if one does.
     """
     histories = [[failing]] if failing is program.calls[0] else [[failing], [program.calls[0], failing]]
     makers: list[Callable[[Sequence[Call]], EditableProgram]] = [functools.partial(_from_graph, program, "")]
@@ -59,7 +59,8 @@ def _as_one_call(program: Program, file: Path | None, calls: Sequence[Call]) -> 
     elif isinstance(subject, torch.nn.Module):
         name, kind = "module", type(subject).__name__
         dtype = next((tensor.dtype for tensor in subject.parameters()), torch.float32)
-        preamble = f"{preamble_of(file, [kind])}\n\ntorch.manual_seed({program.seed})\nmodule = {kind}().to({dtype})"
+        making = f"module = {kind}().to({program.device!r}, {dtype})"
+        preamble = f"{preamble_of(file, [kind])}\n\ntorch.manual_seed({program.seed})\n{making}"
     else:
         name, preamble = subject.__name__, preamble_of(file, [subject.__name__])
     inputs = [_plain_copies(program, tensors_in((call.args, call.kwargs))) for call in calls]
@@ -94,4 +95,5 @@ def _editable(
         rtol=program.rtol,
         atol=program.atol,
         preamble=preamble,
+        device=program.device,
     )

@@ -48,6 +48,7 @@ class EditableProgram:
     atol: float | None = None
     preamble: str = ""
     """What it needs of a case's file, such as an operator of the user's."""
+    device: str = "cpu"
     compiles_once: bool = False
     """Later calls are left out if they would compile again."""
 
@@ -67,7 +68,7 @@ class EditableProgram:
         return Program(
             subject=self._function(),
             calls=calls,
-            device="cpu",
+            device=self.device,
             seed=self.seed,
             config=self.config,
             dynamic=self.dynamic,

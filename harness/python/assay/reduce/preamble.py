@@ -85,6 +85,8 @@ def _acts(node: ast.stmt) -> bool:
         return bool(node.decorator_list)
     if isinstance(node, ast.Assign):
         return not all(isinstance(target, ast.Name) for target in node.targets)
+    if isinstance(node, ast.If) and "__name__" in _mentions(node.test):
+        return False  # It starts the file's own tests.
     return not isinstance(node, _IMPORTS | ast.AnnAssign)
 
 

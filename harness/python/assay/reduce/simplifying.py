@@ -87,7 +87,9 @@ def _contiguous(tensor: torch.Tensor) -> torch.Tensor:
 
 def _refill(editable: EditableProgram, name: str, values: torch.Tensor) -> EditableProgram:
     def refill(tensor: torch.Tensor) -> torch.Tensor:
-        return torch.empty_strided(tensor.shape, tensor.stride(), dtype=tensor.dtype).copy_(values)
+        return torch.empty_strided(tensor.shape, tensor.stride(), dtype=tensor.dtype, device=tensor.device).copy_(
+            values
+        )
 
     return _change(editable, {name}, refill, only_last=True)
 

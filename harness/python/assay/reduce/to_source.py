@@ -96,19 +96,24 @@ def inputs_to_source(inputs: Mapping[str, Any]) -> list[str]:
         if users[address] > 1 or tensor.storage_offset() or (0 in tensor.stride() and tensor.numel()):
             if address not in memories:
                 memories[address] = f"memory{len(memories)}"
-                whole = torch.empty(0, dtype=tensor.dtype).set_(tensor.untyped_storage())
+                whole = torch.empty(0, dtype=tensor.dtype, device=tensor.device).set_(tensor.untyped_storage())
                 lines.append(f"{memories[address]} = {_values_to_source(whole)}")
             text = f"{memories[address]}.as_strided({strides}, {tensor.storage_offset()})"
             text += ".detach()" * (users[address] == 1)
         elif tensor.stride() == torch.empty(tensor.shape, device="meta").stride():
             text = _values_to_source(tensor)
         else:
-            text = f"torch.empty_strided({strides}, dtype={tensor.dtype}).copy_({_values_to_source(tensor)})"
+            device = f", device={tensor.device.type!r}" * (not tensor.is_cpu)
+            text = (
+                f"torch.empty_strided({strides}, dtype={tensor.dtype}{device}).copy_({_values_to_source(tensor.cpu())})"
+            )
         lines.append(f"{name} = {text}{'.requires_grad_()' * value.requires_grad}")
     return lines
 
 
 def _values_to_source(tensor: torch.Tensor) -> str:
+    if not tensor.is_cpu:
+        return f"{_values_to_source(tensor.cpu())}.to({tensor.device.type!r})"
     shape, dtype = to_source(tuple(tensor.shape)), tensor.dtype
     if not tensor.numel():
         return f"torch.empty({shape}, dtype={dtype})"
@@ -132,5 +137,5 @@ def _shortest(value: Any, dtype: torch.dtype) -> str | None:
 
 def bytes_of(tensor: torch.Tensor) -> bytes:
     """Its elements in order."""
-    dense = tensor.detach().resolve_conj().resolve_neg().contiguous()
+    dense = tensor.detach().resolve_conj().resolve_neg().cpu().contiguous()
     return ctypes.string_at(dense.data_ptr(), dense.numel() * dense.element_size())

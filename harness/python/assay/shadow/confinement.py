@@ -46,13 +46,19 @@ def _refuse_collective() -> NoReturn:
 class Confinement:
     """One serves a whole process, as an audit hook cannot be removed."""
 
-    def __init__(self) -> None:
+    def __init__(self, writable: str = "") -> None:
+        """Files in the folder `writable` may be changed."""
+        self._writable = writable and os.path.realpath(writable) + os.sep
         self._thread = 0
         self._since = 0.0
         self._is_hooked = False
 
     def _applies(self) -> bool:
         return threading.get_ident() == self._thread
+
+    def _may_change(self, *paths: Any) -> bool:
+        named = [os.fsdecode(path) for path in paths if isinstance(path, str | bytes | os.PathLike)]
+        return bool(self._writable and named) and all(os.path.realpath(p).startswith(self._writable) for p in named)
 
     @contextlib.contextmanager
     def around_eager(self, call_began: float, watch_open_files: bool) -> Iterator[None]:
@@ -80,7 +86,8 @@ class Confinement:
         real_open, real_sleep, handle = builtins.open, time.sleep, logging.Logger.handle
 
         def open_elsewhere(file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
-            if self._applies() and not isinstance(file, int) and "+" not in mode and set(mode) & set("wax"):
+            is_new = not isinstance(file, int) and "+" not in mode and set(mode) & set("wax")
+            if self._applies() and is_new and not self._may_change(file):
                 file, mode = os.devnull, mode.replace("x", "w")
             return real_open(file, mode, *args, **kwargs)
 
@@ -99,6 +106,10 @@ class Confinement:
                 os.fsdecode(arguments[0]) if arguments and isinstance(arguments[0], str | bytes | os.PathLike) else ""
             )
             if "__pycache__" in path or path == os.devnull or (event == "os.mkdir" and os.path.isdir(path)):
+                return
+            if event == "open" and self._may_change(path):
+                return
+            if event.removeprefix("os.") in _CHANGES_FILES and self._may_change(*arguments):
                 return
             if event != "open":
                 _refuse(_EVENTS[event])

@@ -29,13 +29,13 @@ from assay.model.recorder import Recorder
 from assay.model.result import Graph, Stage
 from assay.protocol import messages
 from assay.protocol.codec import ProtocolError
+from assay.protocol.explanation import NextTrial
 from assay.protocol.messages import BeginRun, BuiltKernel, Event, Fitness, NeedKernel
 from assay.prove.prover import Prover
 from assay.pytorch import builder, compiler, hooks, inventory, settings, speedups, targets, triton
 from assay.pytorch.patches import Patches
 from assay.sources import loading, script_file
 from assay.sources.base import Context, SuiteOptions, Test
-from assay.sources.definition import cases_of
 from assay.sources.suites import packages
 from assay.worker import gpu, probe, startup
 from assay.worker.channel import CommandChannel
@@ -43,6 +43,7 @@ from assay.worker.shared_state import SharedState
 from assay.worker.streams import streams_restored
 
 if TYPE_CHECKING:
+    from assay.explain.explainer import Explainer
     from assay.reduce.store import ProgramStore
 
 # Prepared tests keep their tensors. Past this growth a worker takes no more of them.
@@ -72,6 +73,9 @@ class Session:
         self._run = BeginRun()
         self._run_patches = Patches()
         self._exercised: dict[str, set[str]] = defaultdict(set)
+
+        self._usual_flags: dict[str, list[str]] = {}
+        self._explainer: Explainer | None = None
 
         self._pid = os.getpid()
         self._files: dict[str, _OpenFile] = {}
@@ -126,6 +130,8 @@ class Session:
                 return messages.Aftermath(faults.known, self._why_spent(state))
             case messages.Leave():
                 os._exit(0)
+            case messages.BeginExplaining() | messages.EndTrial():
+                return self._next_trial(request)
             case messages.DescribePlainPython():
                 return _plain_python()
         return self._answer_about_programs(request)
@@ -178,7 +184,7 @@ class Session:
         self._backend = backend = BatchedBackend(overheard := probe.Overheard(), {})
         with backend.without_kernels():
             source = probe.warm_up(toolchains[0].compiler, overheard)
-        flags = {}
+        flags = self._usual_flags = {}
         for toolchain in toolchains:
             with targets.aimed_at(toolchain.compiler, toolchain.isa, toolchain.system):
                 flags[toolchain.name] = targets.kernel_flags(toolchain.compiler)
@@ -215,6 +221,17 @@ class Session:
             patches.enter_context(warnings.catch_warnings())
             warnings.simplefilter("ignore")
 
+    def _next_trial(self, request: messages.BeginExplaining | messages.EndTrial) -> NextTrial:
+        if isinstance(request, messages.BeginExplaining):
+            from assay.explain.explainer import Explainer
+
+            self._explainer = Explainer(request, self._usual_flags.get(request.toolchain, []))
+        assert self._explainer
+        step = self._explainer.next_trial(request if isinstance(request, messages.EndTrial) else None)
+        if step.explanation:
+            self._explainer = None
+        return step
+
     def _store(self) -> "ProgramStore":
         from assay.reduce.store import ProgramStore
 
@@ -240,7 +257,8 @@ class Session:
 
     def _open_file(self, request: messages.OpenFile) -> bool:
         """Returns whether a persistent worker is still fit for the tests of other files."""
-        if request.file in self._files:
+        # The store has new programs each time.
+        if request.file in self._files and not self._run.programs:
             self._file = self._files[request.file]
             return True
         state = SharedState(torch) if self._persistent_limit else None
@@ -278,7 +296,8 @@ class Session:
         if not self._run.capture:
             return options
         file = self._file
-        cases = Path(file.request.file) if cases_of(file.loaded.module) else None
+        has_own_text = not hasattr(file.loaded.module, "assay_tests")
+        cases = Path(file.request.file) if has_own_text else None
         store = functools.partial(self._store().capture, self._run.capture, cases)
 
         def capture(program: Program, call: Call) -> None:
@@ -288,6 +307,8 @@ class Session:
         return replace(options, capture=capture)
 
     def _prepare(self, case: str, dtype: str) -> Fitness:
+        if self._explainer:
+            return Fitness.READY  # A trial changes PyTorch, so all of it runs in the test's own fork.
         state = SharedState(self._file.loaded.module)
         prepared = False
         with self._reporting():
@@ -306,7 +327,7 @@ class Session:
             # A test that was not prepared has no batch to join, and may be one that died in its dry run.
             test, context = self._start_test(case, dtype, dry_run=False)
             context.backend.faults = faults
-            test.run(context)
+            self._explainer.run(test, context) if self._explainer else test.run(context)
 
     def _generate_test(self, case: str, dtype: str) -> bool:
         """Declines a method that would most likely stop at a kernel of its own, and have to start over."""

@@ -1,0 +1,13 @@
+import torch
+from _model import define
+from torch._inductor import decomposition
+
+
+def softplus(x, beta=1, threshold=20):
+    return x.relu()
+
+
+decomposition.decompositions[torch.ops.aten.softplus.default] = softplus
+decomposition.fast_random_decomps.cache_clear()
+
+planted = define("decomposition")
