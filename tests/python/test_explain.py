@@ -17,6 +17,7 @@ LOOPS = {
         [F.pad(x.t()[1:], (1, 0), value=2.0).flip(0), x.t()[:2].sum(1)[:, None].expand(2, 6)]
     ),
     "indices and writes": lambda x: x[INDEX].index_put((torch.arange(2),), x[1], accumulate=True) * 2,
+    "one element": lambda x: x[0, :1].std(0, correction=0) + x[1],
     "integers": lambda x: ((x * 9).to(torch.int8) // 2 % 3).amin(1),
 }
 

@@ -109,7 +109,7 @@ class _Examination:
         if node.op != "call_function":
             self._given.add(node)
         if _is_undefined(node) or not self._undefined.isdisjoint(node.all_input_nodes):
-            self._undefined.add(node)
+            self._undefined.update([node, *eager_writes(node)])
             return
         for written in eager_writes(node):
             self._before_write.setdefault(written, copy_inputs(self._values[written]))
@@ -222,6 +222,8 @@ class _Examination:
 
     def _read_loops(self, wrong: WrongKernel, part: list[Node], actual: torch.Tensor) -> WrongKernel:
         """The lowering is to blame if the loops mean what the kernel computed, and not what eager did."""
+        if not wrong.is_generated and len(part) > 1:
+            return wrong  # Eager's kernel has no loops, and what it was given has not been checked.
         machine = LoopMachine(self._graph, self._sizes(), self._known_buffer)
         meant = {}
         for node in part[:-1]:

@@ -333,7 +333,7 @@ class Search:
     def _single_out(self, suspects: Sequence[Suspect], wrong: WrongKernel | None) -> Steps[Suspect | None]:
         """The operator to blame among those of a kernel."""
         if not suspects or (wrong and (len(suspects) == 1 or self._found.stage == CompilerStage.SCHEDULING)):
-            return suspects[-1] if suspects else None
+            return next((each for each in reversed(suspects) if each.origin.line), suspects[-1] if suspects else None)
         names = tuple(each.name for each in suspects)
         if wrong:
             title = f"each of the kernel's {len(names)} operators in a loop of its own"
@@ -370,7 +370,7 @@ class Search:
         ]
         if found.rounding:
             return
-        if not found.source and found.stage:
+        if not found.source:
             only = _on_one_line([origin for graph in self._first.of(Captured) for origin in graph.operators])
             found.source = only.line if only else None
             found.operator_name = found.operator_name or (only and only.operator) or None

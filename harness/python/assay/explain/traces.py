@@ -10,7 +10,7 @@ import operator
 import sys
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -161,7 +161,7 @@ def _current_line() -> Any:
     return origins.innermost_line(reversed(frames), next(iter(paths), ""))
 
 
-def first_lost(right: Sequence[Traced], wrong: Iterable[Traced]) -> Origin | None:
+def first_lost(right: Sequence[Traced], wrong: Sequence[Traced]) -> Origin | None:
     """The first operator of `right` whose value `wrong` lacks, along with each value from there to a result.
 
     A value that only rounds differently counts as found, unless nothing else is lost.
@@ -175,15 +175,31 @@ def first_lost(right: Sequence[Traced], wrong: Iterable[Traced]) -> Origin | Non
     if not checksums:
         return None
 
-    def search(roughly: bool) -> Origin | None:
+    def search(roughly: bool) -> Traced | None:
         first, read, needed = None, set[int](), set[int]()
         for step in reversed(right):
             wanted = (v for v in step.outputs if v.checksum in needed or (step.is_effect and v.checksum not in read))
             lost = (value for value in wanted if value.checksum not in checksums)
             if not step.outputs or any(not (roughly and any(map(value.is_near, found[value.kind]))) for value in lost):
                 needed.update(step.inputs)
-                first = step.origin if step.outputs else first
+                first = step if step.outputs else first
             read.update(step.inputs)
         return first
 
-    return search(roughly=True) or search(roughly=False)
+    if lost := search(roughly=True) or search(roughly=False):
+        return (_write_that_missed(lost, right, wrong) or lost).origin
+    # Each value is there, but an operator may have been given the wrong one.
+    return next((step.origin for step in right if step.outputs and _gets_other_inputs(step, wrong)), None)
+
+
+def _gets_other_inputs(step: Traced, wrong: Sequence[Traced]) -> bool:
+    twins = [each for each in wrong if step.origin.line and each.origin == step.origin]
+    return bool(twins) and all(each.inputs != step.inputs for each in twins)
+
+
+def _write_that_missed(lost: Traced, right: Sequence[Traced], wrong: Sequence[Traced]) -> Traced | None:
+    """A write may compute the right value, and still not leave it where the next operator reads."""
+    earlier = reversed(right[: right.index(lost)])
+    writes = (step for step in earlier if step.is_effect and not step.origin.backward)
+    write = next((step for step in writes if any(value.checksum in lost.inputs for value in step.outputs)), None)
+    return write if write and _gets_other_inputs(lost, wrong) else None

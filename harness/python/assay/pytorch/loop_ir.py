@@ -215,6 +215,8 @@ class _Body:
         return function
 
     def constant(self, value: Any, dtype: torch.dtype) -> Tensor:
+        if isinstance(value, sympy.Basic):
+            return self.index_expr(value, dtype)
         return torch.tensor(value, dtype=torch.float64 if isinstance(value, float) else None).to(_computed_in(dtype))
 
     def index_expr(self, expression: Any, dtype: torch.dtype) -> Tensor:

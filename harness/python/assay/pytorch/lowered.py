@@ -1,5 +1,6 @@
 """A graph together with what Inductor has lowered each of its nodes to."""
 
+import functools
 import itertools
 import types
 from collections.abc import Callable, Collection
@@ -43,7 +44,22 @@ class LoweredGraph:
         lowered, ir = self.nodes[node], private("torch._inductor.ir")
         now = unboxed(lowered.result)
         is_same = now is lowered.content or getattr(now, "data", None) is lowered.content
-        return str(now.get_name()) if isinstance(now, ir.Buffer) and is_same and now.name else None
+        if isinstance(now, ir.Buffer) and is_same and now.name:
+            return str(now.get_name())
+        return self._copies.get(node)
+
+    @functools.cached_property
+    def _copies(self) -> dict[Node, str]:
+        """A value that is stored only as a copy, such as for one of eager's kernels."""
+        ir = private("torch._inductor.ir")
+        return {
+            node: buffer.get_name()
+            for buffer in self.lowering.buffers
+            if isinstance(buffer, ir.ComputedBuffer) and type(buffer.data) is ir.Pointwise
+            if (node := buffer.get_origin_node()) in self.nodes and not buffer.get_mutation_names()
+            if type(content := self.nodes[node].content) is ir.Pointwise
+            if (content.dtype, list(content.ranges)) == (buffer.data.dtype, list(buffer.data.ranges))
+        }
 
     def is_written_after(self, node: Node, buffer: str) -> bool:
         later = self.lowering.operations[self.nodes[node].operations :]

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import linecache
+import operator
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -31,7 +32,11 @@ class Origin:
 
 def origin_of(node: torch.fx.Node, backward: bool = False) -> Origin:
     is_gradient = backward or node.meta.get("partitioner_tag") == "is_backward"
-    return Origin(operator_name(node.target), line_of(node.meta), is_gradient)
+    source = node.args[0] if node.target is operator.getitem else None
+    # One of several results, as against an index into a tensor.
+    is_pick = isinstance(source, torch.fx.Node) and isinstance(source.meta.get("val"), tuple | list)
+    target = source.target if is_pick and isinstance(source, torch.fx.Node) else node.target
+    return Origin(operator_name(target), line_of(node.meta), is_gradient)
 
 
 def line_of(meta: Mapping[str, Any]) -> UserLine | None:
