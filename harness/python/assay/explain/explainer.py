@@ -40,6 +40,7 @@ class Explainer:
             patches.set_variable("TORCHINDUCTOR_CACHE_DIR", str(self._folder))
             if self._trial.in_program and isinstance(test, SavedCallTest):
                 script = ScriptRun(run, test.load().program, self._trial.last_call, patches)
-                return script.run(self._question.program, test.name, self._folder)
-            run.install(patches)
-            test.run(run.context)
+                script.run(self._question.program, test.name, self._folder)
+            else:
+                run.install(patches)
+                test.run(run.context)

@@ -123,7 +123,8 @@ class TrialRun:
     def _watching(self, graph: LoweredGraph, wrapper: Wrapper) -> Wrapper:
         def on_launch(call: WatchedCall, launch: Launch | None, buffers: list[str]) -> None:
             if not launch:
-                return self._notes.add(kernels.Launched())
+                self._notes.add(kernels.Launched())
+                return
             suspects = tuple(kernels.suspect_of(graph, node) for node in graph.nodes_behind(buffers))
             self._notes.add(kernels.Launched(launch.kernel, call.code_of(launch), suspects))
 

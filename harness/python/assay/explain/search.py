@@ -280,12 +280,12 @@ class Search:
 
     def _search_switches(self) -> Steps[None]:
         found, on_cpu = self._found, self._question.device == "cpu"
-        if any(each.has_unusual_flags for each in self._first.of(Circumstances)):
-            if (yield from self._passes("the compiler's usual flags", usual_flags=True)):
-                self._name(CompilerStage.TOOLCHAIN, Culprit("the compiler's flags"))
-                found.summary = "The same code is right when it is built with Inductor's usual flags."
-                self._candidates += switches.FLAGS
-                return
+        has_unusual_flags = any(each.has_unusual_flags for each in self._first.of(Circumstances))
+        if has_unusual_flags and (yield from self._passes("the compiler's usual flags", usual_flags=True)):
+            self._name(CompilerStage.TOOLCHAIN, Culprit("the compiler's flags"))
+            found.summary = "The same code is right when it is built with Inductor's usual flags."
+            self._candidates += switches.FLAGS
+            return
         first, *rest = switches.of_codegen(on_cpu)
         switch = yield from self._first_cure([first])
         if not switch and (yield from self._passes("no fusion, reordering or buffer reuse", unscheduled=True)):
