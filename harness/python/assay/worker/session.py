@@ -331,6 +331,8 @@ class Session:
 
     def _generate_test(self, case: str, dtype: str) -> bool:
         """Declines a method that would most likely stop at a kernel of its own, and have to start over."""
+        if self._explainer:
+            return False
         self._hands_over = self._file.loaded.test(case, dtype).may_hand_over and self._run.wrapper == Wrapper.PYTHON
         if self._hands_over:
             self._run_test(case, dtype, DeviceFaults())
