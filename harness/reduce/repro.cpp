@@ -53,7 +53,7 @@ bool script_shows(const Completed& script, const FailingProgram& failing) {
   if (!contains(script.output, "eager ran")) return false;
   if (kind == Kind::mismatch || kind == Kind::sanitizer || kind == Kind::unsafe)
     return contains(script.output, "AssertionError");
-  if (kind == Kind::compile_error) 
+  if (kind == Kind::compile_error)
     return contains(script.output, "CppCompileError") || contains(script.output, "CompilationError");
   if (kind == Kind::recompiles) return contains(script.output, "RecompileError");
   return !contains(script.output, "CppCompileError") || kind == Kind::link_error;
