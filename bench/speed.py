@@ -67,6 +67,8 @@ class Bench:
 def plain_environment(folder: Path, device: str) -> dict[str, str]:
     env = {"TORCHINDUCTOR_CACHE_DIR": str(folder / "inductor"), "PYTHONPATH": _PACKAGES}
     env |= {"OMP_WAIT_POLICY": "passive", "PYTHONDONTWRITEBYTECODE": "1"}
+    if Path(sys.prefix, "conda-meta").is_dir():
+        env["CONDA_PREFIX"] = sys.prefix  # conda's PyTorch 2.6 finds its headers by it.
     # A pool of compile workers costs CPU time, and a graph of one kernel gains nothing from it.
     return env | ({"TORCHINDUCTOR_COMPILE_THREADS": "1"} if device == "cpu" else {})
 
