@@ -10,6 +10,7 @@
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
 #include "harness/collect/collection.hpp"
+#include "harness/execute/executor.hpp"
 #include "harness/execute/kernel_runs.hpp"
 #include "harness/shadow/inbox.hpp"
 
@@ -193,6 +194,8 @@ class ProgramBatch {
     settings.file = first_.file;
     settings.config = plan_.config;
     settings.seed = plan_.seed;
+    if (plan_.prove) settings.prover = prover_program();
+    if (plan_.prove && plan_.builder.reuse_kernels) settings.proof_cache = plan_.builder.cache / "proofs";
     if (first_.runner == Runner::pytest) settings.extra_paths = python_.pytest;
     if (plan_.device == "cpu") settings.toolchain = target_of(toolchain_);
     ProgramRun run{std::make_unique<Inbox>(python_, std::move(settings), [this](TestRecord& record) {

@@ -7,6 +7,7 @@
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
 #include "harness/execute/build_result.hpp"
+#include "harness/execute/executor.hpp"
 #include "harness/execute/plan.hpp"
 #include "harness/process/fork_server.hpp"
 #include "harness/shadow/foreground.hpp"
@@ -198,7 +199,8 @@ int exec_command(const Options& options) {
   const auto start = Clock::now();
   LiveResults results(options);
   const ProgramPython python = ForkServer().call(request::DescribeProgramPython{home_folder()});
-  Inbox inbox(python, {.every_call = options.every_call, .device = options.device});
+  Inbox inbox(python,
+              {.every_call = options.every_call, .device = options.device, .prover = prover_program()});
   Foreground command({.words = options.arguments, .environment = inbox.environment()});
   // The standard output is the command's alone.
   ::dup2(STDERR_FILENO, STDOUT_FILENO);

@@ -27,7 +27,8 @@ class GraphFacts:
             self.text = "\n".join([*self._symbols(code + "\n".join(lines)), *lines]) + "\n"
         except Exception as error:
             # Raised here, it would pass for a fault of the code generator's.
-            self.text = f"missing({summarise(error)[:200]!r})\n"
+            is_cached = not hasattr(self._graph, "sizevars")
+            self.text = f"missing({'the graph came from a cache' if is_cached else summarise(error)[:200]!r})\n"
         del self._graph
 
     def admits(self, sizes: Mapping[str, int]) -> bool:

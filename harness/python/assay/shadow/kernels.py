@@ -48,4 +48,5 @@ class CommandKernels:
             backend = BatchedBackend(test.channel, {toolchain.name: toolchain.compiler}, system=toolchain.system)
             backend.recorder = test.recorder
             self._backends[test] = backend
+        self._backends[test].proofs = test.proofs
         return self._backends[test]

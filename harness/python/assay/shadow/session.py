@@ -84,7 +84,9 @@ class Shadow:
         return test
 
     def _test_named(self, name: str) -> WatchedTest:
-        return self._tests.get(name) or self._tests.setdefault(name, WatchedTest(name, self._inbox, self._began))
+        return self._tests.get(name) or self._tests.setdefault(
+            name, WatchedTest(name, self._inbox, self._began, self._settings)
+        )
 
     def _pytests_test(self) -> WatchedTest:
         """pytest names it in the environment, and so to the processes that the test starts too."""
@@ -126,9 +128,16 @@ class Shadow:
             applied.__enter__()
         self._thread.test = self._latest = test
         try:
-            return self._loaded_checker().call(test, entry, compiled, args, kwargs)
+            returned = self._loaded_checker().call(test, entry, compiled, args, kwargs)
+            self._confirm_refutations(test)
+            return returned
         finally:
             self._thread.test = None
+
+    def _confirm_refutations(self, test: WatchedTest) -> None:
+        """Where the assay command builds the kernels, their first call does this."""
+        if test.proofs and not self._kernels:
+            test.proofs.confirm()
 
     def _loaded_checker(self) -> "CallChecker":
         """Not imported with PyTorch, as that may be in the middle of the import of much that it needs."""
@@ -181,6 +190,8 @@ class Shadow:
     def backward_ended(self, to_all_leaves: bool) -> None:
         if self._checker:
             self._checker.backward_ended(to_all_leaves)
+        if self._latest:
+            self._confirm_refutations(self._latest)
         if self._kernels:
             for test in list(self._tests.values()):
                 if test is not self._thread.test:

@@ -6,18 +6,21 @@ import platform
 import sys
 import time
 import tokenize
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 
 from assay.model.program import Wrapper
 from assay.model.recorder import Recorder
 from assay.model.result import Graph, Note, Stage, Unchecked
-from assay.protocol.messages import Advice, Called, Source, Subject
+from assay.protocol.messages import Advice, Called, ShadowSettings, Source, Subject
 from assay.pytorch import surroundings
 from assay.pytorch.interception import Entry
 from assay.shadow.channel import Inbox, TestChannel
 from assay.shadow.sampling import Sampler
+
+if TYPE_CHECKING:
+    from assay.prove.prover import Proofs
 
 _MOST_OF_A_KIND = 12
 _MOST_GRAPHS = 200
@@ -32,7 +35,7 @@ class Place(NamedTuple):
 
 
 class WatchedTest:
-    def __init__(self, name: str, inbox: Inbox, began: float) -> None:
+    def __init__(self, name: str, inbox: Inbox, began: float, settings: ShadowSettings) -> None:
         self.name = name
         self.channel = TestChannel(inbox, name)
         self.recorder = Recorder(self.channel.send)
@@ -40,6 +43,8 @@ class WatchedTest:
         self.subject: Subject | None = None
         self.failed_calls = 0
         self._told: set[Advice | Note | Unchecked] = set()
+        self.proofs: Proofs | None = None
+        self._settings = settings
         self._graphs = 0
         self._uncounted = 0
         self._counted_at = 0.0
@@ -102,8 +107,21 @@ class WatchedTest:
 
     def add_graph(self, code: str) -> None:
         self._graphs += 1
-        if self._graphs <= _MOST_GRAPHS:
+        if self._graphs > _MOST_GRAPHS:
+            return
+        if not self._settings.prover:
             self.recorder.add(Graph(code))
+            return
+        # Not with PyTorch, as these import sympy.
+        from assay.prove.prover import Proofs, Prover
+        from assay.pytorch.facts import GraphFacts
+
+        facts = GraphFacts(code)
+        self.recorder.add(Graph(code, facts.text))
+        self.proofs = self.proofs or Proofs(
+            Prover(self._settings.prover, self._settings.proof_cache), self.recorder.add
+        )
+        self.proofs.prove(code, facts, f"graph{self._graphs - 1}.py")
 
     def _tell(self, event: Advice | Note | Unchecked) -> None:
         if event not in self._told:
