@@ -168,7 +168,10 @@ def main(run, prover, count, seed=0):
         functions = build(sources, next(graphs[0].parent.glob("compile-*.sh")), Path(folder))
     counts, unsound = collections.Counter(), 0
     for graph, original in zip(graphs, functions, strict=False):
-        wrapper = Wrapper(graph)
+        try:
+            wrapper = Wrapper(graph)
+        except NameError:  # Inductor's `get_args` may use a symbol that it does not define.
+            continue
         # Such a graph needs its constants or real indices, or returns what comes from `empty`.
         is_usable = wrapper.observe(original, original) == SAME
         for fault, function in zip(faults, functions[len(graphs) :], strict=True):
