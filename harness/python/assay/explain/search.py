@@ -247,9 +247,9 @@ class Search:
         ):
             self._name(CompilerStage.CODEGEN)
             found.summary = "The kernel's code is wrong, however it is scheduled and vectorised."
-        elif wrong and culprit and not wrong.is_generated:
+        elif wrong and culprit and not wrong.is_generated and culprit == wrong.suspects[-1]:
             self._name(CompilerStage.LOWERING, culprit.lowering)
-            found.summary = f"No generated kernel takes part: {culprit.lowering.name} does not give eager's value."
+            found.summary = f"What {culprit.lowering.name} calls in eager does not give the operator's value."
         elif culprit and not wrong and self._finding.kind == Kind.MISMATCH and self._has_right_values():
             self._name(CompilerStage.LOWERING, culprit.lowering)
             found.summary = f"Each kernel computes the right values, and it passes without {culprit.lowering.name}."

@@ -144,6 +144,8 @@ class LoopMachine:
         layout, values = buffer.get_layout(), self._known(name)
         if isinstance(layout, self._ir.MutationLayoutSHOULDREMOVE):
             return self.memory_of(layout.get_buffer().get_name())
+        if buffer.is_extern() and not self._lowering.mutated_buffers.isdisjoint(buffer.get_inputs_that_alias_output()):
+            raise Unreadable(f"{name} is eager's view of memory that is written to")
         if isinstance(layout, self._ir.NonOwningLayout):
             view = layout.view
             memory = self.memory_of(view.get_name())[self.size(view.get_layout().offset) :]

@@ -52,13 +52,14 @@ class LoweredGraph:
     def _copies(self) -> dict[Node, str]:
         """A value that is stored only as a copy, such as for one of eager's kernels."""
         ir = private("torch._inductor.ir")
+        loops = ((node, each.content) for node, each in self.nodes.items() if type(each.content) is ir.Pointwise)
+        bodies = {(id(content.inner_fn), tuple(content.ranges)): node for node, content in loops}
         return {
             node: buffer.get_name()
             for buffer in self.lowering.buffers
             if isinstance(buffer, ir.ComputedBuffer) and type(buffer.data) is ir.Pointwise
-            if (node := buffer.get_origin_node()) in self.nodes and not buffer.get_mutation_names()
-            if type(content := self.nodes[node].content) is ir.Pointwise
-            if (content.dtype, list(content.ranges)) == (buffer.data.dtype, list(buffer.data.ranges))
+            if type(buffer.layout) in (ir.FixedLayout, ir.FlexibleLayout)
+            if (node := bodies.get((id(buffer.data.inner_fn), tuple(buffer.data.ranges))))
         }
 
     def is_written_after(self, node: Node, buffer: str) -> bool:
