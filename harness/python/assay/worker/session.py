@@ -274,7 +274,7 @@ class Session:
     def _new_backend(self, request: messages.OpenFile) -> BatchedBackend:
         compilers = {toolchain.name: toolchain.compiler for toolchain in request.toolchains}
         backend = BatchedBackend(self, compilers, self._run.wrapper, request.emitter.system)
-        if self._run.prover:
+        if self._run.prover and (not self._explainer or self._explainer.needs_proofs):
             backend.prove_with(Prover(self._run.prover, self._run.proof_cache))
         return backend
 
