@@ -91,16 +91,16 @@ void Recording::add_server(const event::Used& used) {
   server_unseen_ = used.unseen;
 }
 
-void Recording::add_test(const Test& test, const Toolchain& toolchain, const Words& flags,
-                         const TestRecord& record, Builder& builder) {
+void Recording::add_test(const Test& test, const Toolchain& toolchain, const Toolchain& compiler,
+                         const Words& flags, const TestRecord& record, Builder& builder) {
   Needs needs{.own = add_all(observe_all(record.used, started_)), .unseen = server_unseen_};
   needs.own.push_back(add_all(std::array{Dependency{observe(Access::code, test.file, started_), {0}}})[0]);
   std::set groups{server_, group_for_flags(toolchain, flags)};
   for (const EmittedKernel& kernel : record.kernels) {
-    const Words& own_flags = kernel.flags.at(toolchain.name);
-    groups.insert(group_for_flags(toolchain, own_flags));
+    const Words& own_flags = kernel.flags.at(compiler.name);
+    groups.insert(group_for_flags(compiler, own_flags));
     if (!kernel.built || kernel.only_headers) continue;
-    const Recipe recipe(toolchain, own_flags, split_kernel(kernel.source).includes);
+    const Recipe recipe(compiler, own_flags, split_kernel(kernel.source).includes);
     groups.insert(group_for_header(builder.header_for(recipe)));
   }
   needs.groups.assign(groups.begin(), groups.end());

@@ -24,9 +24,10 @@ class Recording {
   /// Before any test, and once nothing more happens in the fork server.
   void add_server(const event::Used& used);
 
-  /// Before its result is written. `flags` are the ones that Inductor usually gives the toolchain.
-  void add_test(const Test& test, const Toolchain& toolchain, const Words& flags, const TestRecord& record,
-                Builder& builder);
+  /// Before its result is written. `flags` are the ones that Inductor usually gives the toolchain, and
+  /// `compiler` builds its C++ kernels.
+  void add_test(const Test& test, const Toolchain& toolchain, const Toolchain& compiler, const Words& flags,
+                const TestRecord& record, Builder& builder);
 
   void end(OwnedFolder& folder);
 

@@ -173,8 +173,10 @@ class Scheduler {
     std::unique_lock lock(mutex_);
     if (stopped_) return;
     const Words& flags = info_.toolchains.at(&toolchain - plan_.toolchains.data()).flags;
-    recording_.add_test(*attempt.test, toolchain, flags, record, builder_);
-    output_.write_artifacts(record, plan_.persistent ? plan_.host_compiler : toolchain, result);
+    // On a GPU the toolchain is Triton, and another builds any C++ kernel.
+    const Toolchain& compiler = plan_.persistent ? plan_.host_compiler : toolchain;
+    recording_.add_test(*attempt.test, toolchain, compiler, flags, record, builder_);
+    output_.write_artifacts(record, compiler, result);
     for (const auto& [group, name] : record.exercised) coverage_.credit(group, name, result.case_name);
     const Key key{attempt.test, &toolchain};
     const auto first = first_attempts_.extract(key);

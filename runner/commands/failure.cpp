@@ -56,6 +56,7 @@ Options options_behind(const Result& result, const Test& test, const RunInfo& in
   options.stress = std::ranges::count(under.platforms, "stress") > 0;
   options.static_shapes = std::ranges::count(under.platforms, "static") > 0;
   options.seed = info.seed;
+  options.no_prove = !result.failures.contains(Kind::unsafe);
   options.config = info.config;
   const Words source = arguments_for_file_of(test);
   if (source.size() == 2) (source[0] == "--suite" ? options.suites : options.models) = Words{source[1]};

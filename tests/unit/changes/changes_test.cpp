@@ -40,8 +40,8 @@ class LastRun : public testing::Test {
     recording.add_server({.functions = {{at("library.py"), {0, 30}}}});
     meanwhile();
     for (const assay::Test& test : plan_.tests) {
-      recording.add_test(test, plan_.toolchains[0], {"-I" + at("include")}, records_[test.case_name],
-                         builder);
+      recording.add_test(test, plan_.toolchains[0], plan_.toolchains[0], {"-I" + at("include")},
+                         records_[test.case_name], builder);
       output.append(blank_result(plan_, {}, test, plan_.toolchains[0]));
     }
     recording.end(output.files());
