@@ -216,7 +216,7 @@ def test_fixtures_run_in_unittests_order(run):
     backend = run("""
         steps = []
         def setUpModule(): steps.append("module")
-        def tearDownModule(): assert steps == ["module", "class", "test", "clean-up"], steps; raise AssertionError("end")
+        def tearDownModule(): assert steps == ["module", "class", "test", "clean-up"]; raise AssertionError("end")
         class T(unittest.TestCase):
             @classmethod
             def setUpClass(cls): steps.append("class")
