@@ -10,6 +10,7 @@ from torch.testing._internal.two_tensor import TwoTensor
 
 from assay import Aspect, Kind
 from assay.compare import snapshot
+from assay.compare.aliasing import Placement
 
 Pair = collections.namedtuple("Pair", "first second")
 calls_so_far = 0
@@ -199,3 +200,17 @@ def test_assays_own_lack_of_memory_is_no_crash(check_against, monkeypatch):
     monkeypatch.setattr(snapshot, "snapshot_of", greedy)
     (finding,) = check_against(torch.sin, torch.sin, matrix()).findings
     assert (finding.kind, finding.message.startswith("assay itself ran out of memory")) == (Kind.CASE_ERROR, True)
+
+
+@pytest.mark.parametrize(
+    ("strides", "is_padding"),
+    [
+        ((512 * 50264, 50264, 1), True),
+        ((512 * 50258, 50258, 1), False),
+        ((1, 8, 4096), False),
+        ((2**26, 2**17, 1), False),
+    ],
+)
+def test_only_rows_that_are_rounded_up_count_as_padded(strides, is_padding):
+    dense = Placement(0, 0, (8, 512, 50257), (512 * 50257, 50257, 1), 2)
+    assert Placement(1, 0, dense.shape, strides, 2).pads(dense) == is_padding

@@ -35,6 +35,18 @@ class Placement:
         """Those that lead to another element."""
         return () if 0 in self.shape else tuple(s for s, n in zip(self.strides, self.shape, strict=True) if n > 1)
 
+    def pads(self, dense: "Placement") -> bool:
+        """Whether it is `dense` with some rows padded to an aligned length, as Inductor does on a GPU."""
+        span = dense_span = 1
+        for theirs, ours, size in sorted(zip(dense.strides, self.strides, self.shape, strict=True)):
+            if size > 1:
+                gap = (ours - span) * self.element_size
+                is_aligned = span > 1 and 0 < gap < 128 and ours * self.element_size % 16 == 0
+                if theirs != dense_span or (gap and not is_aligned):
+                    return False
+                span, dense_span = ours * size, theirs * size
+        return True
+
     def extent(self) -> range:
         """In bytes."""
         last = self.offset + sum((size - 1) * stride for size, stride in zip(self.shape, self.strides, strict=True))

@@ -141,10 +141,14 @@ class Differences:
         ours, theirs = actual.placements.get(name), expected.placements.get(name)
         if not ours or not theirs or ours.shape != theirs.shape or ours.strides == theirs.strides:
             return None
-        if self._program.exact_stride or ours.visible_strides() != theirs.visible_strides():
-            message = f"{name} has strides {list(ours.strides)}, but eager gives {list(theirs.strides)}"
-            return mismatch(name, Aspect.STRIDES, message)
-        return None
+        if not self._program.exact_stride:
+            if ours.visible_strides() == theirs.visible_strides():
+                return None
+            if self._program.device != "cpu" and ours.pads(theirs):
+                self._unchecked.append(Unchecked(f"the strides of {name}", "Inductor padded its rows to align them"))
+                return None
+        message = f"{name} has strides {list(ours.strides)}, but eager gives {list(theirs.strides)}"
+        return mismatch(name, Aspect.STRIDES, message)
 
     def _compare(self, name: str) -> Finding | Suspect | None:
         ours, theirs = self._actual.types[name], self._expected.types[name]
