@@ -19,7 +19,7 @@ std::string explain_command_for(const Result& result, const fs::path& out) {
   if (!under.dtype.empty()) words.insert(words.end(), {"--dtype", under.dtype});
   if (under.device == "cpu" && !under.toolchain.empty())
     words.insert(words.end(), {"--toolchain", under.toolchain});
-  if (fs::absolute(out).lexically_normal() != working_folder() / "generated")
+  if (!out.empty() && fs::absolute(out).lexically_normal() != working_folder() / "generated")
     words.insert(words.end(), {"--out", display_path(out)});
   return shell_join(words);
 }

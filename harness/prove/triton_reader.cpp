@@ -22,6 +22,7 @@ class TritonReader : Evaluator {
 
   void read(const Unit& unit, const Function& kernel) {
     line_ = kernel.line + 1;
+    if (kernel.parameters.empty()) refuse("a kernel without parameters");
     const Tokens decorators(unit.tokens.data(), kernel.parameters.data());
     const std::string_view grid = setting(decorators, "grid_type");
     // Older versions name no grid, and launch these three kinds of kernel over their extents.
