@@ -24,6 +24,8 @@ set(programs assay assay-prove)
 if(TARGET assay-ctest)
   list(APPEND programs assay-ctest)
 endif()
+# CMake stops reading a search path at the padding that it puts after Z3's folder, so the others must come first.
+set_target_properties(assay-prove PROPERTIES BUILD_RPATH "$<TARGET_FILE_DIR:re2::re2>")
 set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/assay")
 install(TARGETS ${programs} RUNTIME_DEPENDENCY_SET libraries DESTINATION "${prefix}bin")
 install(RUNTIME_DEPENDENCY_SET libraries DESTINATION "${prefix}lib/assay"

@@ -13,6 +13,7 @@ void add_hunting_commands(CommandLine& line) {
                    "Stop after this many, if there is time for them")
       ->check(CLI::Range(1, 1'000'000'000).description(""))
       ->type_name("N");
+  fuzz->add_flag("--no-prove", line.options().no_prove, "Leave out the proofs, and so find no unsafe kernel");
 
   CLI::App* reduce = line.add("reduce", reduce_command, "Shrink a failing test of the last run to a script");
   line.add_arguments(reduce, "NAME", "A case, or test_CASE_dynamic_shapes_DEVICE")->required()->expected(1);

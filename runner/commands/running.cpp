@@ -153,16 +153,20 @@ void explain_reruns(const Reruns& reruns, Watcher& watcher) {
 }  // namespace
 
 Plan draft_plan(const Options& options, const std::string& device) {
+  // These may throw, and g++ 16 crashes as it unwinds out of the nested initialiser.
+  const int jobs = jobs_of(options);
+  const fs::path cache = cache_folder(options);
+  const std::vector<fs::path> tables = table_files(options);
   Plan plan{.device = device,
             .seed = options.seed,
-            .jobs = jobs_of(options),
+            .jobs = jobs,
             .batched = !options.no_batch,
             .timeout = Duration(options.timeout),
-            .builder = {.cache = cache_folder(options),
+            .builder = {.cache = cache,
                         .reuse_kernels = !options.no_cache,
                         .timeout = Duration(options.timeout),
                         .cache_limit = options.cache_limit},
-            .tables = table_files(options),
+            .tables = tables,
             .command = options.command_line,
             .shard = options.shard,
             .wrapper = options.wrapper,

@@ -73,7 +73,7 @@ def test_update_and_report_leave_things_as_they_were(disk, run, fault, cause):
 def test_a_disk_that_fills_amid_a_run(disk, simple):
     disk.fill(but_for=16384)
     process = disk.assay("run", simple, "--out", disk.folder, "--expectations", "none")
-    assert_refused(process, "No space left", "emitted", "Free some space")
+    assert_refused(process, "No space left", f"{disk.folder.name}/", "Free some space")
 
 
 def test_a_full_cache(disk, simple, tmp_path):

@@ -16,7 +16,9 @@ def programs_of(out):
 @pytest.fixture(scope="module")
 def fuzzed(assay, tmp_path_factory):
     out = tmp_path_factory.mktemp("fuzz") / "out"
-    process = assay("fuzz", "--seed", SEED, "--programs", PROGRAMS, "--time", 900, "--out", out, "-j", 2, env=FAULTY)
+    # The proofs would add faults of the real PyTorch to the planted one.
+    limits = "--programs", PROGRAMS, "--time", 900, "--no-prove"
+    process = assay("fuzz", "--seed", SEED, *limits, "--out", out, "-j", 2, env=FAULTY)
     assert process.returncode == 1, process.stdout + process.stderr
     return out
 

@@ -1,5 +1,6 @@
 """Whose a Python file is, which decides how closely its use is followed."""
 
+import importlib.machinery
 import importlib.util
 import os
 import site
@@ -32,7 +33,8 @@ def absolute(file: str) -> str:
 class Origins:
     def __init__(self, cache: str) -> None:
         self.site_folders = [*site.getsitepackages(), site.getusersitepackages()]
-        torch = importlib.util.find_spec("torch")
+        # The path first, since a user's import hook may serve only its first caller.
+        torch = importlib.machinery.PathFinder.find_spec("torch") or importlib.util.find_spec("torch")
         folders = [
             (str(Path(__file__).parents[1]), Origin.HARNESS),
             *((folder, Origin.PYTORCH) for folder in (torch and torch.submodule_search_locations) or ()),

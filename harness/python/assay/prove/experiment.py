@@ -1,6 +1,6 @@
 """Runs a kernel at the sizes of a refuted proof, with poisoned buffers between guard pages."""
 
-# A script that shows the fault holds a copy of this file, so it imports nothing of assay's.
+# A script that shows the fault holds a copy of this file, so it imports nothing of the harness.
 
 import ctypes
 import faulthandler
