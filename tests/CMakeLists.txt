@@ -26,13 +26,21 @@ if(NOT ASSAY_SANITIZE)
 endif()
 
 # One test a file, since the tests of a file share their runs. `pytest` is looked up as ctest runs.
+# Those that take longest run only on request: ./assay ctest -C suites -L long
+set(long_e2e cache fuzz speedups suites toolchains wrappers)
 file(GLOB e2e_files CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(file IN LISTS e2e_files)
   get_filename_component(name "${file}" NAME_WE)
-  string(REGEX REPLACE "^test_" "e2e." name "${name}")
-  add_test(NAME ${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tool" pytest -q "${file}")
-  set_tests_properties(${name} PROPERTIES LABELS e2e SKIP_RETURN_CODE 77 TIMEOUT 1200
-                                          ENVIRONMENT "ASSAY_BINARY=$<TARGET_FILE:assay>")
+  string(REGEX REPLACE "^test_" "" name "${name}")
+  set(label e2e)
+  set(only_in "")
+  if(name IN_LIST long_e2e)
+    set(label long)
+    set(only_in CONFIGURATIONS suites)
+  endif()
+  add_test(NAME e2e.${name} ${only_in} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tool" pytest -q "${file}")
+  set_tests_properties(e2e.${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT 1200
+                                              ENVIRONMENT "ASSAY_BINARY=$<TARGET_FILE:assay>")
 endforeach()
 
 # In one process, which imports PyTorch once.

@@ -6,14 +6,14 @@ from runs import CASES, Run
 KINDS = {
     "sound_first": [],
     "constant_bound": ["static-loop"],
-    "one_short": ["mismatch"],
+    "one_short": ["mismatch", "unsafe"],
     "wrong_operator": ["mismatch"],
     "sound_between": [],
     "syntax_error": ["compile-error"],
     "undefined_symbol": ["link-error"],
     "aborts": ["crash"],
     "endless_loop": ["timeout"],
-    "constant_and_short": ["static-loop", "mismatch"],
+    "constant_and_short": ["static-loop", "mismatch", "unsafe"],
     "throws": ["crash"],
     "last_size_only": ["mismatch"],
     "sound_last": [],
@@ -23,7 +23,7 @@ TABLE = """
 constant_bound      cpu xfail static-loop    # planted
 constant_and_short  cpu xfail static-loop    # planted, but wrong too
 sound_last          cpu xfail mismatch       # stale
-one_short           cpu xfail mismatch       # planted
+one_short           cpu xfail mismatch,unsafe  # planted
 syntax_error        cpu xfail compile-error  # planted
 undefined_symbol    cpu xfail link-error     # planted
 aborts              cpu xfail crash          # planted
@@ -77,7 +77,7 @@ def test_only_unexpected_results_are_rerun(run):
 
 
 def test_a_mismatch_names_the_size_the_count_and_the_element(run):
-    findings = run.one("one_short", compiler="gcc")["findings"]
+    findings = [f for f in run.one("one_short", compiler="gcc")["findings"] if f["kind"] == "mismatch"]
     assert [(f["size"], f["mismatch"]["count"], f["mismatch"]["worst"][0]["index"]) for f in findings] == [
         (f"n={n}", 1, [n - 1]) for n in (19, 37, 130)
     ]

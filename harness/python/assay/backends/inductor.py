@@ -42,6 +42,8 @@ class InductorBackend:
     def hooked(self) -> Iterator[None]:
         """While this lasts, the backend hears of what Inductor does."""
         with Patches() as patches:
+            # The assay command refuses to run under it. Here, eager would be compared with itself.
+            patches.set_variable("TORCHDYNAMO_DISABLE", None)
             hooks.watch_graphs(patches, self.on_graph)
             builder.watch(patches, lambda: self)
             if self.wrapper == Wrapper.CPP:

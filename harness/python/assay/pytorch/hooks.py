@@ -34,7 +34,6 @@ def watch_graphs(patches: Patches, on_graph: Callable[[str], None]) -> None:
     # On a hit in one of these caches, no code would be generated. Nor would any with Dynamo switched off.
     for module, name in _SKIPPING_CODEGEN:
         _switch_off(patches, f"torch.{module}.config", name)
-    patches.set_variable("TORCHDYNAMO_DISABLE", None)
     patches.replace("torch._dynamo.config", "cache_size_limit", 256)
     _listen(patches, on_graph)
     private("torch._dynamo.utils:guard_failures")
