@@ -10,6 +10,7 @@ import os
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from measuring import COLUMNS, Cost, measure, measure_assay
 
@@ -29,7 +30,8 @@ def bisect() -> None:
     def passes() -> bool:
         torch.compiler.reset()
         with torch.no_grad():
-            return torch.allclose(torch.compile(net)(x), net(x), atol=1e-4)
+            compiled: Any = torch.compile(net)
+            return torch.allclose(compiled(x), net(x), atol=1e-4)
 
     print(CompilerBisector.do_bisect(passes))
 

@@ -352,7 +352,7 @@ def _as_function(part: Sequence[Node], end: Node) -> tuple[Callable[..., Any], l
     inside = set(part)
     starts = list(dict.fromkeys(each for node in part for each in node.all_input_nodes if each not in inside))
     places = {node: _Value(at) for at, node in enumerate([*starts, *part])}
-    steps: list[Any] = [(node.target, *map_arg((node.args, node.kwargs), places.__getitem__)) for node in part]  # type: ignore[type-var]
+    steps: list[Any] = [(node.target, *map_arg((node.args, node.kwargs), places.__getitem__)) for node in part]  # type: ignore[arg-type]
     last = places.get(end, _Value(0)).place
 
     def run(*inputs: Any) -> Any:

@@ -167,7 +167,7 @@ def first_lost(right: Sequence[Traced], wrong: Sequence[Traced]) -> Origin | Non
     A value that only rounds differently counts as found, unless nothing else is lost.
     """
     found: dict[Any, list[Fingerprint]] = defaultdict(list)
-    checksums = set()
+    checksums: set[Any] = set()
     for step in wrong:
         checksums.update(step.inputs, (value.checksum for value in step.outputs))
         for value in step.outputs:
