@@ -83,5 +83,7 @@ foreach(check clang-format clang-tidy ruff-check ruff-format mypy shellcheck ord
                                                 ENVIRONMENT "ASSAY_BUILD=${PROJECT_BINARY_DIR}")
 endforeach()
 
+set_tests_properties(lint.clang-tidy PROPERTIES COST 1000) # The longest, so it starts first.
+
 add_test(NAME lint.tables COMMAND assay lint)
 set_tests_properties(lint.tables PROPERTIES LABELS lint)
