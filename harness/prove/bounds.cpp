@@ -70,7 +70,7 @@ Obligation obligation_of(GraphModel& model, const Access& access) {
   obligation.is_refutable = !storage.is_view;
   for (const AtomId index : access.address.atoms()) {
     const Atom& atom = terms[index];
-    if (!atom.has_data && !(atom.has_real && atom.level > 0)) continue;
+    if (!atom.has_data && (!atom.has_real || atom.level <= 0)) continue;
     std::set<AtomId> seen;
     const auto is_check = [&](const Fact& fact) {
       return fact.origin == Fact::Origin::check && mentions(terms, fact.condition, index, seen);
@@ -200,8 +200,10 @@ Judgement judge_bounds(GraphModel& model, Solver& solver, const Call& call) {
     if (answer.outcome == Solver::Answer::Outcome::possible && each.is_refutable) {
       int64_t budget = 0;
       Sample sample = sample_of(model, answer, std::array{&access.loops}, budget);
-      if (sample.reaches(access.facts) == true && (found = violation(model, call, each, sample)))
-        return *found;
+      if (sample.reaches(access.facts) == true) {
+        found = violation(model, call, each, sample);
+        if (found) return *found;
+      }
     }
     if (undecided++ > 0) continue;
     result = Judgement::unknown(model.storages[access.storage].is_view

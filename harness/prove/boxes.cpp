@@ -34,7 +34,7 @@ std::optional<Box> joined_box(const Box& first, const Box& second, bool repeats)
     const bool continues = shift == 1 || std::ranges::any_of(whole.sides, [&](const Box::Side& side) {
                              return side.stride * side.count == shift;
                            });
-    if (!continues && !(repeats && shift.terms()[0].coefficient > 0)) return {};
+    if (!continues && (!repeats || shift.terms()[0].coefficient <= 0)) return {};
     whole.sides.push_back({shift, 2});
   } else {
     const Polynomial stride = left.empty() ? right[0].stride : left[0].stride;

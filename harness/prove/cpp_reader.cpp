@@ -224,7 +224,7 @@ class CppReader : Evaluator {
   Polynomial limit_of(Tokens tokens, const Statement& loop) {
     Value limit = evaluate(tokens, loop);
     const bool is_whole = limit.type.is_integral() && !limit.type.is_unsigned;
-    if (!is_whole && !(limit.real == Value::Real::exact && limit.denominator == 1))
+    if (!is_whole && (limit.real != Value::Real::exact || limit.denominator != 1))
       refuse("this form of `for`");
     for (const Token& token : tokens) {
       const Variable* variable = find({.form = Form::name, .text = token.text});
@@ -388,6 +388,7 @@ class CppReader : Evaluator {
 
   /// What was checked of all lanes holds for this one.
   void apply_checks(const Polynomial& lane) {
+    // NOLINTNEXTLINE(modernize-loop-convert): `assume` adds to the facts.
     for (size_t i = 0, end = facts_.size(); i < end; ++i) {
       const Atom& fact = terms_[facts_[i].condition];
       if (fact.op != Op::all_lanes || facts_[i].origin != Origin::check) continue;

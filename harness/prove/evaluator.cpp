@@ -154,9 +154,10 @@ Value Evaluator::evaluate_binary(const Expression& expression) {
 }
 
 Value Evaluator::literal(std::string_view text) const {
-  const char* const end = text.data() + text.size();
+  const char* const begin = std::to_address(text.begin());
+  const char* const end = begin + text.size();
   uint64_t whole = 0;
-  if (const auto [rest, error] = std::from_chars(text.data(), end, whole);
+  if (const auto [rest, error] = std::from_chars(begin, end, whole);
       error == std::errc() && is_one_of({rest, end}, {"", "L", "LL", "UL", "ULL"}) &&
       (text[0] != '0' || whole == 0)) {
     if (dialect_ != Dialect::cpp) return integer(whole, 0);
@@ -164,7 +165,7 @@ Value Evaluator::literal(std::string_view text) const {
             .term = whole};
   }
   double real = 0;
-  if (const auto [rest, error] = std::from_chars(text.data(), end, real);
+  if (const auto [rest, error] = std::from_chars(begin, end, real);
       error != std::errc() || rest != end || text.find_first_of(".e") == std::string_view::npos) {
     return {};
   }
@@ -282,7 +283,7 @@ Value Evaluator::binary(std::string_view sign, Value left, Value right) {
     const bool is_wide = right.type.bits == 64 && !right.type.is_unsigned;
     right = convert(std::move(right), Type::integer(64));
     const Atom parts = terms_.summary(right.term);
-    if (is_wide && !parts.has_data && !(parts.has_real && parts.level > 0)) {
+    if (is_wide && !parts.has_data && (!parts.has_real || parts.level <= 0)) {
       right.relies_on.push_back({right.term, 64, line_, true});
     }
     Value result = joined(left, left, right);
@@ -361,7 +362,7 @@ Value Evaluator::integer_binary(std::string_view sign, Value left, Value right) 
 
 Polynomial Evaluator::truncated_quotient(const Polynomial& dividend, const Polynomial& divisor) {
   const AtomId is_positive = terms_.at_least_zero(dividend);
-  const Polynomial down = terms_.quotient(dividend, divisor);
+  Polynomial down = terms_.quotient(dividend, divisor);
   if (is_positive == Terms::yes || Inequalities(terms_, call_.facts).holds(is_positive)) return down;
   return terms_.choice(is_positive, down, -terms_.quotient(-dividend, divisor));
 }

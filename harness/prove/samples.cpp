@@ -96,7 +96,7 @@ std::optional<Integer> Sample::value_of(AtomId id) {
   Slot& slot = slots_[id];
   if (atom.op == Op::size || atom.op == Op::variable) return slot.value;
   const bool is_constant = atom.level == 0 && !atom.has_lane;
-  if (slot.stamp != clock_ && !(is_constant && slot.stamp != 0)) {
+  if (slot.stamp != clock_ && (!is_constant || slot.stamp == 0)) {
     slot.value = compute(atom);
     slot.stamp = clock_;
   }

@@ -412,8 +412,8 @@ class GraphReader : Evaluator {
     }
     if (expression.form != Form::call) return {};
     const Expression& callee = expression.operands[0];
-    if (callee.form != Form::name && !(callee.form == Form::member && (callee.operands[0].text == "math" ||
-                                                                       callee.text.starts_with("sym_"))))
+    if (callee.form != Form::name && (callee.form != Form::member || (callee.operands[0].text != "math" &&
+                                                                      !callee.text.starts_with("sym_"))))
       return {};
     const std::string_view name = callee.text.starts_with("sym_") ? callee.text.substr(4) : callee.text;
     std::vector<Value> arguments;

@@ -210,7 +210,8 @@ class ProgramBatch {
       output.read();
       if (plan_.show_output) print(output.take());
       run.timed_out = Clock::now() >= deadline;
-      if ((ended = run.timed_out || program.has_ended())) run.status = program.finish();
+      ended = run.timed_out || program.has_ended();
+      if (ended) run.status = program.finish();
       const auto start = Clock::now();
       while (const auto heard = run.inbox->take()) {
         if (std::holds_alternative<event::NeedKernel>(heard->event)) deadline += Clock::now() - start;

@@ -50,7 +50,8 @@ def test_it_names_a_hook_that_has_moved(assay, tmp_path):
 
 @pytest.mark.parametrize("hook", [HOOK, LATE_HOOK])
 def test_a_run_names_a_hook_that_has_moved_and_judges_nothing(assay, tmp_path, hook):
-    (tmp_path / "simple.py").write_text(SIMPLE)
+    # Equal bits need no tolerance, so the two sides must differ.
+    (tmp_path / "simple.py").write_text(SIMPLE.replace("+ 1", "+ 1 + torch.compiler.is_compiling()"))
     process = assay("run", tmp_path / "simple.py", "--out", tmp_path, env=without(hook, tmp_path))
     assert process.returncode == 2, process.stdout
     assert f"has moved or changed {hook.replace(':', '.')}" in process.stderr
