@@ -33,7 +33,9 @@ def planted(assay, listed, need, tmp_path_factory):
     def run(presets, keywords):
         names = ",".join(name for name in presets if "absent" not in listed[name] and "lacks" not in listed[name])
         out = tmp_path_factory.mktemp("planted") / "out"
-        return Run(assay, out, CASES / "portability.py", "--toolchain", names, "-k", keywords, "-j", 1, table=TABLE)
+        # The proofs would find the stray read under every toolchain.
+        options = "--toolchain", names, "-k", keywords, "-j", 1, "--no-prove"
+        return Run(assay, out, CASES / "portability.py", *options, table=TABLE)
 
     def on(preset):
         name = need(preset)
