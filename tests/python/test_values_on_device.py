@@ -4,7 +4,7 @@ import math
 import pytest
 import torch
 
-from assay.compare.values import Tolerance, differing, differing_on_device
+from assay.compare.values import Tolerance, differing, excess_on_device
 
 EDGES = [0, -0.0, 1e-40, 1e-7, 1.01e-7, 1, 1 + 1e-6, 1 + 1e-4, -1, 3e38, math.inf, -math.inf, math.nan]
 
@@ -15,4 +15,4 @@ def test_a_gpu_applies_the_same_rule_as_the_native_code(tolerance):
     for extra in (None, slack):
         native = differing(actual, expected, tolerance, extra)
         assert native.any() and not native.all()
-        assert torch.equal(differing_on_device(tolerance, actual, expected, extra), native)
+        assert torch.equal(excess_on_device(tolerance, actual, expected, extra) > 0, native)

@@ -59,36 +59,38 @@ class _Comparison:
         self._run_eager = run_eager
         self._invented = invented
         self._dead: frozenset[int] = frozenset()
-        self._threshold = Threshold.NOTHING
+        self._threshold = draws.threshold or Threshold.NOTHING
         self._expected: Snapshot | None = None
         self.is_unmatched = False
 
-    def against(self, expected: Snapshot, reading: Reading, random: list[str] | None = None) -> Verdict:
+    def against(
+        self, expected: Snapshot, reading: Reading, random: list[str] | None = None, may_fail: bool = True
+    ) -> Verdict:
         self._expected = expected
         differences = Differences(self._program, self._actual, expected)
         differences.leave_out(random or [], _UNMATCHED)
         with own_work("comparing"):
-            return differences.verdict(lambda: self._replay(reading)[0], self._invented)
+            return differences.verdict(lambda: self._replay(reading)[0], self._invented, may_fail)
 
     def with_equal_draws(self) -> Verdict:
         """Agreement under any reading is no luck. A difference counts only under one that accounts for every draw."""
         expected, replay = self._closest_replay(Reading.IN_STEP)
-        first = self.against(expected, Reading.IN_STEP)
         draws = self._draws
-        if not draws.seeds and not {"torch", "numpy"} & (replay.end.moved(draws.start) | draws.end.moved(draws.start)):
-            return self._with_repeats(first, replay)
-        if not _differs_in_values(first):
+        drew = draws.seeds or {"torch", "numpy"} & (replay.end.moved(draws.start) | draws.end.moved(draws.start))
+        first = self.against(expected, Reading.IN_STEP, may_fail=not drew or self._accounts_for_draws(replay))
+        if not drew or not _differs_in_values(first):
             return self._with_repeats(first, replay)
         trace = Trace()
         random = self._find_random(trace)
         trusted = None
         for reading in Reading:
             expected, replay = self._closest_replay(reading, Trace())
-            verdict = first if reading is Reading.IN_STEP and not self._dead else self.against(expected, reading)
+            counts = self._accounts_for_draws(replay)
+            is_first = reading is Reading.IN_STEP and not self._dead
+            verdict = first if is_first else self.against(expected, reading, may_fail=counts and not trusted)
             if not _differs_in_values(verdict):
                 return self._with_repeats(verdict, replay)
-            is_doubtful = draws.may_be_unseen or (replay.depends_on_layout and not compiler.setting("fallback_random"))
-            if (replay.kept_step and not is_doubtful) or (replay.drew_more and not draws.may_be_unseen):
+            if counts:
                 trusted = trusted or verdict
         if trusted:
             return trusted
@@ -120,6 +122,10 @@ class _Comparison:
             if not any(what.endswith(name) for what in unchecked)
         ]
 
+    def _accounts_for_draws(self, replay: Replay) -> bool:
+        is_doubtful = replay.depends_on_layout and not compiler.setting("fallback_random")
+        return not self._draws.may_be_unseen and ((replay.kept_step and not is_doubtful) or replay.drew_more)
+
     def _replay(self, reading: Reading, trace: Trace | None = None) -> tuple[Snapshot, Replay]:
         replay = Replay(self._draws, reading, self._threshold, self._dead)
         with replay.running(trace):
@@ -128,7 +134,7 @@ class _Comparison:
     def _closest_replay(self, reading: Reading, trace: Trace | None = None) -> tuple[Snapshot, Replay]:
         """Settles the threshold. A wrong one changes a few elements of a mask, which is far more than rounding."""
         best = self._replay(reading, trace)
-        if best[1].depends_on_threshold:
+        if best[1].depends_on_threshold and not self._draws.threshold:
             for threshold in [each for each in Threshold if each is not self._threshold]:
                 self._threshold = threshold
                 best = min(best, self._replay(reading, trace), key=lambda run: _distance(self._actual, run[0]))
@@ -146,6 +152,8 @@ class _Comparison:
     def _with_repeats(self, verdict: Verdict, replay: Replay) -> Verdict:
         """Adds a finding if the next compiled call would draw the same numbers again, and eager's would not."""
         draws = self._draws
+        if not verdict.findings and replay.depends_on_threshold:
+            draws.threshold = replay.threshold
         stuck = replay.end.moved(draws.start) - draws.end.moved(draws.start) - {"numpy"}
         if "torch" in stuck and (verdict.findings or not self._find_random(Trace())):
             stuck.remove("torch")

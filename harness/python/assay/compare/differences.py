@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from assay.compare import screen
 from assay.compare.aliasing import WritesThroughViews, overlaps_only_in
 from assay.compare.snapshot import Snapshot
 from assay.compare.tolerating import ReferenceRuns, Suspect
@@ -42,8 +43,8 @@ class Differences:
         self._left_out.update(names)
         self._unchecked += [Unchecked(f"the values of {name}", why) for name in names]
 
-    def verdict(self, run_eager: Callable[[], Snapshot], invented: bool = False) -> Verdict:
-        """`run_eager` makes the expected snapshot again."""
+    def verdict(self, run_eager: Callable[[], Snapshot], invented: bool = False, may_fail: bool = True) -> Verdict:
+        """`run_eager` makes the expected snapshot again. Unless it `may_fail`, only agreement is of use."""
         if self._program.exported:
             self._leave_out_constants()
         # Outputs come first, since they are what people look for.
@@ -59,7 +60,8 @@ class Differences:
             elif found:
                 findings.append(found)
         references = ReferenceRuns(run_eager, suspects)
-        if suspects:
+        is_screened = suspects and self._program.screened and screen.is_large(self._expected) and references.screen()
+        if may_fail or not is_screened:
             references.tolerate(invented)
         findings += [self._describe(suspect) for suspect in suspects if suspect.count]
         findings += identities or self._overlaps()

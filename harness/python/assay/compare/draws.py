@@ -34,6 +34,8 @@ class Draws:
     end: Generators
     seeds: list[Seeds] = field(default_factory=list)
     may_be_unseen: bool = False
+    threshold: "Threshold | None" = None
+    """Known once a comparison has agreed under it, which spares that of the gradients the search."""
 
 
 @contextlib.contextmanager
@@ -51,10 +53,13 @@ def watch_draws(device: str) -> Iterator[Draws]:
         if not any(earlier.device == kind and torch.equal(before, earlier.before) for earlier in draws.seeds):
             draws.seeds.append(Seeds(values, kind, before, Generators.state_of(kind)))
 
-    with generator.watch_seeds(note):
+    def doubt() -> None:
+        draws.may_be_unseen = True
+
+    with generator.watch_seeds(generator.SeedListener(note, doubt)):
         yield draws
     draws.end = Generators.now(device)
-    draws.may_be_unseen = generator.may_draw_unseen(device)
+    draws.may_be_unseen |= generator.may_draw_unseen(device)
 
 
 class Reading(Enum):

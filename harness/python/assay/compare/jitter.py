@@ -97,4 +97,4 @@ def within_spread(
     if not is_inexact(expected):
         return moved
     distance = (run.to(eager.widen(run.dtype)) - expected).abs().nan_to_num(torch.inf, torch.inf)
-    return moved & (distance.isinf().cpu() | ~differing(actual, expected, tolerance, 2 * distance))
+    return moved & (distance.isinf() | ~differing(actual, expected, tolerance, 2 * distance))

@@ -33,6 +33,7 @@ class State:
         self.roots: Parts = [*self.arguments, ("self", subject)]
         self._originals = originals or {}
         self._saved: dict[int, _SavedTensor] = {}
+        self._objects: list[Any] = []
         self._undo: list[Undo] = []
         self.needing_gradients: list[Found] = []
         with eager.unobserved():
@@ -40,6 +41,14 @@ class State:
                 self.needing_gradients += [found] * found.needs_gradient
                 if not found.same_as and id(found.value) not in self._originals:
                     self._save(found.value)
+
+    def again(self) -> "State":
+        """The same objects as they are now, for coming back after `restore`. It copies only what has changed."""
+        now = State(None, (), {})
+        with eager.unobserved():
+            for value in self._objects:
+                now._save(value, self.before(value) if isinstance(value, torch.Tensor) else None)
+        return now
 
     def before(self, tensor: torch.Tensor) -> torch.Tensor | None:
         """The values that a tensor had before the call, if it still has them."""
@@ -61,7 +70,8 @@ class State:
             for undo in self._undo:
                 undo()
 
-    def _save(self, value: Any) -> None:
+    def _save(self, value: Any, copy: torch.Tensor | None = None) -> None:
+        self._objects.append(value)
         if not isinstance(value, torch.Tensor):
             self._undo += _undoers(value)
             return
@@ -69,15 +79,15 @@ class State:
         if value.is_leaf:
             self._undo.append(functools.partial(_put_gradient, value, value.grad, value.requires_grad))
         if not (tensors.is_wrapper(value) or value.is_meta or torch.nn.parameter.is_lazy(value)):
-            self._saved[id(value)] = _SavedTensor(value)
+            self._saved[id(value)] = _SavedTensor(value, copy)
             self._undo.append(self._saved[id(value)].restore)
 
 
 class _SavedTensor:
-    def __init__(self, tensor: torch.Tensor) -> None:
+    def __init__(self, tensor: torch.Tensor, copy: torch.Tensor | None) -> None:
         self._tensor = tensor
         self.alias = tensors.unwrapped(tensor)
-        self.values = self.alias.clone()
+        self.values = self.alias.clone() if copy is None else copy
 
     def restore(self) -> None:
         tensor, alias = self._tensor, self.alias

@@ -10,9 +10,9 @@ from typing import Any
 
 import torch
 
-from assay.compare import jitter
+from assay.compare import jitter, screen
 from assay.compare.snapshot import Snapshot
-from assay.compare.values import Tolerance, as_tensor, differing, is_inexact
+from assay.compare.values import Tolerance, as_tensor, count_of, differing, is_inexact
 from assay.compare.wide_run import WideRun, wider
 from assay.model.errors import is_out_of_memory
 from assay.model.result import Unchecked
@@ -43,7 +43,7 @@ class Suspect:
 
     @property
     def count(self) -> int:
-        return int(self.differs.count_nonzero())
+        return count_of(self.differs)
 
     def tolerate(self, explained: torch.Tensor) -> bool:
         """Returns whether that explained anything new."""
@@ -59,8 +59,23 @@ class ReferenceRuns:
         self.notes: list[str] = []
         self.unchecked: list[Unchecked] = []
 
+    def screen(self) -> bool:
+        """Clears the elements that dithered runs explain. Returns whether the call is one for the screen."""
+        applies, left = False, self._open()
+        for seen in screen.dithered_runs(self._run_eager):
+            applies = True
+            for suspect in left:
+                _screen(suspect, as_tensor(seen.get(suspect.name)))
+            if not (left := [suspect for suspect in left if suspect.count]):
+                self.notes.append("a large call differs from eager by no more than other luck in its roundings does")
+                break
+        return applies
+
     def tolerate(self, invented: bool) -> None:
         """Clears the elements of each suspect that uninitialised memory or rounding explains."""
+        self._suspects = self._open()
+        if not self._suspects:
+            return
         exact = WideRun()
         roundings = [_Rounding(suspect, own, twin) for suspect, own, twin in self._wide_values(exact)]
         if exact.operators & eager.UNINITIALISED or not roundings:
@@ -213,11 +228,18 @@ class _Rounding:
         if not self._runs:
             return None
         if is_inexact(self._exact):
-            return self._spread.isinf().cpu()
+            return self._spread.isinf()
         undecided = torch.empty_like(self.suspect.differs)
         for part, actual, exact, spread in tensors.pieces(undecided, self.suspect.actual, self._exact, self._spread):
             part.copy_((spread > 0) & (_integer_distance(actual, exact) <= 2 * spread))
         return undecided
+
+
+def _screen(suspect: Suspect, dithered: torch.Tensor | None) -> None:
+    if dithered is None or dithered.shape != suspect.expected.shape:
+        return
+    if (near := screen.explained(suspect.actual, suspect.expected, dithered)) is not None:
+        suspect.differs.masked_fill_(near.view_as(suspect.differs), False)
 
 
 def _integer_distance(one: torch.Tensor, other: torch.Tensor) -> torch.Tensor:

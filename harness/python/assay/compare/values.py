@@ -75,27 +75,30 @@ def flat_doubles(tensor: torch.Tensor) -> torch.Tensor:
 def differing(
     actual: torch.Tensor, expected: torch.Tensor, tolerance: Tolerance, slack: torch.Tensor | None = None
 ) -> torch.Tensor:
-    """Which elements differ, as booleans on the CPU. `slack` is a further absolute tolerance for each element."""
-    differs = torch.empty(expected.shape, dtype=torch.bool, device="cpu")
+    """Which elements differ, as booleans on their device. `slack` is a further absolute tolerance for each element."""
+    differs = torch.empty(expected.shape, dtype=torch.bool, device=expected.device)
     for part, *operands in tensors.pieces(differs, actual, expected, *([] if slack is None else [slack])):
-        if expected.is_floating_point() and all(each.is_cuda for each in operands):
-            part.copy_(differing_on_device(tolerance, *operands))
-        else:
-            part.copy_((_excess(tolerance, *operands) > 0).view(part.shape))
+        part.copy_((_excess(tolerance, *operands) > 0).view(part.shape))
     return differs
 
 
-def differing_on_device(
+def count_of(marks: torch.Tensor) -> int:
+    """In pieces, as a GPU widens booleans to 64 bits to count them."""
+    return sum(int(part.count_nonzero()) for (part,) in tensors.pieces(marks))
+
+
+def excess_on_device(
     tolerance: Tolerance, actual: torch.Tensor, expected: torch.Tensor, slack: torch.Tensor | None = None
 ) -> torch.Tensor:
     """The rule of `measure_excess` in PyTorch's operators, since a GPU's large results take minutes on the CPU."""
     ours, theirs = actual.double(), expected.double()
-    size = theirs.abs()
-    absolute = tolerance.atol if math.isinf(tolerance.share) else (tolerance.share * size).clamp(max=tolerance.atol)
-    allowed = (absolute + tolerance.rtol * size).clamp(min=tolerance.floor)
+    size, apart = theirs.abs(), (ours - theirs).abs_()
+    absolute = tolerance.atol if math.isinf(tolerance.share) else (tolerance.share * size).clamp_(max=tolerance.atol)
+    allowed = size.mul_(tolerance.rtol).add_(absolute).clamp_(min=tolerance.floor)
     allowed = allowed if slack is None else allowed.fmax(slack.double())
-    is_close = ours.isfinite() & theirs.isfinite() & ((ours - theirs).abs() <= allowed)
-    return ~(is_close | (ours == theirs) | (ours.isnan() & theirs.isnan()))
+    excess = torch.where(allowed > 0, apart / allowed, apart).masked_fill_(apart <= allowed, 0)
+    excess.masked_fill_(~(ours.isfinite() & theirs.isfinite()), math.inf)
+    return excess.masked_fill_((ours == theirs) | (actual.isnan() & expected.isnan()), 0).reshape(-1)
 
 
 def relative_distance(one: torch.Tensor, other: torch.Tensor) -> float:
@@ -115,11 +118,11 @@ def describe(
     for _, place in sorted(_candidates(actual, expected, differs, tolerance), key=lambda each: -each[0])[:_WORST]:
         index = tuple(map(int, torch.unravel_index(torch.tensor(place), expected.shape)))
         worst.append(Difference(list(index), _to_text(expected[index]), _to_text(actual[index])))
+    marks = differs.cpu()
     picture = assay_native.draw_differences(
-        differs.data_ptr(), differs.numel(), expected.shape[-1] if expected.dim() else 1
+        marks.data_ptr(), marks.numel(), expected.shape[-1] if expected.dim() else 1
     )
-    count = int(differs.count_nonzero())
-    return Mismatch(name, count, tolerance.rtol, tolerance.atol, list(expected.shape), worst, picture)
+    return Mismatch(name, count_of(differs), tolerance.rtol, tolerance.atol, list(expected.shape), worst, picture)
 
 
 def _candidates(
@@ -129,7 +132,8 @@ def _candidates(
     start = 0
     for part, ours, theirs in tensors.pieces(differs, actual, expected):
         if count := int(part.count_nonzero()):
-            top = _excess(tolerance, ours, theirs).masked_fill_(~part.reshape(-1), -1).topk(min(count, _WORST))
+            excess = _excess(tolerance, ours, theirs)
+            top = excess.masked_fill_(~part.reshape(-1).to(excess.device), -1).topk(min(count, _WORST))
             yield from zip(top.values.tolist(), (top.indices + start).tolist(), strict=True)
         start += part.numel()
 
@@ -138,6 +142,8 @@ def _excess(
     tolerance: Tolerance, actual: torch.Tensor, expected: torch.Tensor, slack: torch.Tensor | None = None
 ) -> torch.Tensor:
     """Flat: 0 where the elements agree, and more the further they are apart."""
+    if expected.is_floating_point() and expected.is_cuda and expected.element_size() > 1:
+        return excess_on_device(tolerance, actual, expected, slack)
     if not is_inexact(expected):
         # Compared as they are, since float64 cannot tell large integers apart.
         unequal = (actual.to(expected.dtype) != expected).cpu().reshape(-1)

@@ -14,7 +14,6 @@ from typing import Any
 import torch
 
 from assay.compare.values import is_inexact
-from assay.inputs.copies import tensors_in
 from assay.inputs.seeding import Generators
 from assay.pytorch import eager, tensors
 
@@ -37,7 +36,7 @@ FREE_OF_ROUNDING = _names(
     select_backward select_scatter slice_backward slice_scatter stack tril triu trunc zero zeros zeros_like
     _unsafe_index _unsafe_view"""
 )
-_SELECTING = _names(
+SELECTING = _names(
     """amax amin aminmax clamp clamp_max clamp_min cummax cummin fmax fmin hardtanh kthvalue masked_fill max maximum
     max_pool2d_with_indices max_pool3d_with_indices median min minimum nan_to_num relu sgn sign sort threshold
     threshold_backward topk where"""
@@ -47,6 +46,8 @@ _ROUNDING_ONCE = _names("_to_copy add copy div fill full full_like mul new_full 
 _FUSED = _names("add addcdiv addcmul lerp rsub sub")
 # In a wider type these are other functions, or their hidden buffers have another size.
 _TIED_TO_DTYPE = ("nan_to_num", "nextafter", "rms_norm", "rnn", "mkldnn", "pack", "quantize", "_scaled_mm")
+# On a GPU these assert that their first operands lie between 0 and a limit, and a failed assert ends the context.
+_DOMAINS = {"binary_cross_entropy": (2, 1), "bernoulli": (2, 1), "multinomial": (1, math.inf), "poisson": (1, math.inf)}
 _MOST_UNITS = 32
 # A library's whole recurrent network has approximate activations: cuDNN's LSTM is off by 70 units after five steps.
 _UNITS_OF_RNN = 128
@@ -58,6 +59,16 @@ Convert = Callable[[torch.Tensor], torch.Tensor]
 
 def wider(dtype: torch.dtype) -> torch.dtype:
     return _WIDER.get(dtype, dtype)
+
+
+def within_domain(operation: eager.Operation) -> eager.Operation:
+    """For operands that noise has moved."""
+    if operation.name not in _DOMAINS:
+        return operation
+    count, limit = _DOMAINS[operation.name]
+    written = {id(tensor) for tensor in operation.written()}
+    checked = {id(each) for each in operation.args[:count] if torch.is_tensor(each) and each.is_floating_point()}
+    return operation.converted(lambda value: value.clamp(0, limit) if id(value) in checked - written else value)
 
 
 class WideRun:
@@ -90,20 +101,20 @@ class WideRun:
         if operation.is_composite:
             with eager.Intercepting(self):
                 return operation.decompose()
-        if operation.is_view or "c10d" in operation.namespace:
+        if operation.is_view or "c10d" in operation.namespace or operation.name == "_assert_async":
             return operation.run()
         operands = operation.tensors()
         has_twins = any(self.twin(operand) is not operand for operand in operands)
         if operation.name == "_local_scalar_dense" and has_twins and is_inexact(operands[0]):
             self.reached_python = True
             return self.twin(operands[0]).item()
-        is_exact = operation.name in FREE_OF_ROUNDING or operation.name in _SELECTING
+        is_exact = operation.name in FREE_OF_ROUNDING or operation.name in SELECTING
         if is_exact and not has_twins:
             return operation.run()
         before = self._with_copies_of_written(operation)
         generators = Generators.now(str(operation.device)) if operation.is_random or not operation.is_builtin else None
         result = operation.run()
-        outputs = _outputs(operation, result)
+        outputs = outputs_of(operation, result)
         if has_twins or any(map(is_inexact, outputs)):
             for output, values in zip(outputs, self._wide_outputs(before, outputs, is_exact, generators), strict=True):
                 self._store(output, values)
@@ -127,8 +138,7 @@ class WideRun:
         values = outputs
         with contextlib.suppress(Exception):
             values = self._in_own_type(operation, outputs, generators)
-        only_draws = operation.is_random and "dropout_p" not in operation.arguments()
-        if not self._noise or is_exact or only_draws:
+        if not self._noise or is_exact or operation.only_draws:
             return values
         units = _UNITS_OF_RNN if "rnn" in operation.name else _units(operation, outputs)
         return [self._noise.blurred(value, units) for value in values]
@@ -289,8 +299,8 @@ def _is_plain(tensor: torch.Tensor) -> bool:
     return tensors.has_memory(tensor) and not (tensor.is_quantized or tensor.is_conj() or tensor.is_neg())
 
 
-def _outputs(operation: eager.Operation, result: Any) -> list[torch.Tensor]:
-    returned = tensors_in(result)
+def outputs_of(operation: eager.Operation, result: Any) -> list[torch.Tensor]:
+    returned = eager.tensors_of(result)
     return returned + [tensor for tensor in operation.written() if not any(tensor is each for each in returned)]
 
 
@@ -311,9 +321,9 @@ def _evaluate(operation: eager.Operation, convert: Convert, width: torch.dtype |
             return convert(value).clone() if id(value) in written else convert(value)
         return _with_width(value, width) if width and isinstance(value, torch.dtype) else value
 
-    changed = operation.converted(argument)
+    changed = within_domain(operation.converted(argument))
     with _default_dtype(width or torch.get_default_dtype()):
-        outputs = _outputs(changed, changed.run())
+        outputs = outputs_of(changed, changed.run())
     # Some operators return their operand when they have nothing to do.
     kept = {tensors.storage_id(t) for t in changed.tensors() if _is_plain(t) and not written}
     return [each.clone() if _is_plain(each) and tensors.storage_id(each) in kept else each for each in outputs]

@@ -46,6 +46,8 @@ class Program:
     compare_values: bool = True
     exported: bool = False
     """It runs without Python, so only its outputs, arguments and buffers can be seen to change."""
+    screened: bool = False
+    """If the call is large, rounding is first told from a fault in the cheap way of `compare.screen`."""
     before_backward: Callable[[Any], Any] | None = None
     """Turns the outputs into what the gradients are taken of."""
     call_at: Callable[[int], Call] | None = None

@@ -11,8 +11,6 @@ from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_mod
 from torch.utils._pytree import (
     keystr,
     tree_flatten_with_path,
-    tree_leaves,
-    tree_map,
     tree_map_only,
     tree_structure,
     tree_unflatten,
@@ -117,8 +115,7 @@ class Operation:
     @property
     def name(self) -> str:
         """The same for every overload, and for the in-place form: "add"."""
-        name: str = self.operator.overloadpacket.__name__
-        return name.strip("_").removeprefix("i") if name.startswith("__") else name.removesuffix("_")
+        return _name_of(self.operator)
 
     @property
     def is_view(self) -> bool:
@@ -149,6 +146,11 @@ class Operation:
         )
 
     @property
+    def only_draws(self) -> bool:
+        """Whether it draws, and is no attention."""
+        return self.is_random and "dropout_p" not in self.arguments()
+
+    @property
     def is_composite(self) -> bool:
         """Whether it is made of other operations. A mode sees such a one in inference mode, and under another mode."""
         return _is_composite(self.operator)
@@ -161,7 +163,7 @@ class Operation:
         return self.operator._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *self.args, **self.kwargs)
 
     def tensors(self) -> list[torch.Tensor]:
-        return [leaf for leaf in tree_leaves((self.args, self.kwargs)) if isinstance(leaf, torch.Tensor)]
+        return tensors_of([*self.args, *self.kwargs.values()])
 
     def arguments(self) -> dict[str, Any]:
         """By the names of the schema, with its defaults."""
@@ -174,17 +176,33 @@ class Operation:
         names = ["running_mean", "running_var"] if self.name in ("native_batch_norm", "cudnn_batch_norm") else []
         if self.operator._schema.is_mutable:
             names += [a.name for a in self.operator._schema.arguments if a.alias_info and a.alias_info.is_write]
-        given = [self.arguments()[name] for name in names]
-        return [leaf for leaf in tree_leaves(given) if isinstance(leaf, torch.Tensor)] if given else []
+        return tensors_of([self.arguments()[name] for name in names])
 
     def converted(self, convert: Callable[[Any], Any]) -> "Operation":
         """With `convert` applied to each argument."""
-        return Operation(self.operator, *tree_map(convert, (tuple(self.args), self.kwargs)))
+
+        def each(value: Any) -> Any:
+            return [convert(item) for item in value] if isinstance(value, list | tuple) else convert(value)
+
+        return Operation(self.operator, [*map(each, self.args)], {key: each(item) for key, item in self.kwargs.items()})
 
     def run(self, convert: Callable[[Any], Any] | None = None) -> Any:
         """`convert` is applied to each argument first."""
         operation = self.converted(convert) if convert else self
         return self.operator(*operation.args, **operation.kwargs)
+
+
+def tensors_of(value: Any) -> list[torch.Tensor]:
+    """Of an operator's arguments or results. It runs for each operation, and pytree takes ten times as long."""
+    if isinstance(value, list | tuple):
+        return [tensor for item in value for tensor in tensors_of(item)]
+    return [value] if isinstance(value, torch.Tensor) else []
+
+
+@functools.cache
+def _name_of(operator: Any) -> str:
+    name: str = operator.overloadpacket.__name__
+    return name.strip("_").removeprefix("i") if name.startswith("__") else name.removesuffix("_")
 
 
 @functools.cache

@@ -5,22 +5,32 @@ function of that seed and i alone, by Philox-4x32-10 (Salmon and others, "Parall
 """
 
 import contextlib
+import functools
 import itertools
 import math
 import sys
 import threading
 import traceback
+import weakref
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
 from assay.pytorch import tensors
 from assay.pytorch.eager import Operation
-from assay.pytorch.patches import private
+from assay.pytorch.patches import Patches, private
 
-SeedListener = Callable[[torch.Tensor, Callable[[], Any]], None]
-"""Gets the tensor that is to take a graph's seeds, and what fills it."""
+
+class SeedListener(NamedTuple):
+    fill: Callable[[torch.Tensor, Callable[[], Any]], None]
+    """Gets the tensor that is to take a graph's seeds, and what fills it."""
+    doubt: Callable[[], None]
+    """The seeds that were heard of may not be those that the results come from."""
+
+
+_Filling = tuple[torch.Size, int, int]
+"""The shape and the range of a graph's seeds."""
 
 # The second is for a graph with activation checkpointing.
 _RANGES_OF_SEEDS = (-(2**63), 2**63 - 1), (0, 2**63 - 1)
@@ -39,17 +49,16 @@ class _SeedWatch:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._listeners: dict[int, SeedListener] = {}
-        self._library: Any = None
+        self._patches = Patches()
+        self._in_graphs: weakref.WeakKeyDictionary[Any, list[_Filling]] = weakref.WeakKeyDictionary()
+        self._being_captured: list[_Filling] = []
 
     @contextlib.contextmanager
     def __call__(self, listener: SeedListener) -> Iterator[None]:
         thread = threading.get_ident()
         with self._lock:
             if not self._listeners:
-                self._library = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
-                # Between two graphs, Dynamo would compile the kernel as part of the program.
-                fill = private("torch._dynamo:disable")(self._fill)
-                self._library.impl("random_.from", fill, "BackendSelect", with_keyset=True)
+                self._install()
             outer, self._listeners[thread] = self._listeners.get(thread), listener
         try:
             yield
@@ -59,24 +68,62 @@ class _SeedWatch:
                 if outer:
                     self._listeners[thread] = outer
                 elif not self._listeners:
-                    self._library._destroy()
+                    self._patches.close()
+                    self._being_captured = []
+
+    def _install(self) -> None:
+        # Between two graphs, Dynamo would compile these as part of the program.
+        hidden = private("torch._dynamo:disable")
+        library = self._patches.enter_context(private("torch.library:_scoped_library")("aten", "IMPL"))
+        library.impl("random_.from", hidden(self._fill), "BackendSelect", with_keyset=True)
+        if torch.cuda.is_initialized():
+            for name, step in (("capture_begin", self._begin_capture), ("replay", self._replay)):
+                real = getattr(torch.cuda.CUDAGraph, name)
+                self._patches.set(torch.cuda.CUDAGraph, name, functools.partialmethod(hidden(step), real))
+
+    def _listener(self, is_gpu: bool) -> SeedListener | None:
+        """A GPU's backward pass runs on a thread of its own."""
+        listeners = dict(self._listeners)
+        return listeners.get(threading.get_ident(), next(iter(listeners.values()), None) if is_gpu else None)
 
     def _fill(self, keys: Any, tensor: torch.Tensor, low: int, *args: Any, **kwargs: Any) -> torch.Tensor:
         def fill() -> Any:
             rest = keys.remove(torch._C.DispatchKey.BackendSelect)
             return getattr(_aten.random_, "from").redispatch(rest, tensor, low, *args, **kwargs)
 
-        # A GPU's backward pass runs on a thread of its own.
-        listeners = dict(self._listeners)
-        listener = listeners.get(
-            threading.get_ident(), next(iter(listeners.values()), None) if tensor.is_cuda else None
-        )
-        is_capturing = tensor.is_cuda and torch.cuda.is_current_stream_capturing()
-        if listener and (low, *args) in _RANGES_OF_SEEDS and not tensor.is_meta and not is_capturing:
-            listener(tensor, fill)
-        else:
+        listener = self._listener(tensor.is_cuda)
+        if not listener or (low, *args) not in _RANGES_OF_SEEDS or tensor.is_meta:
             fill()
+        elif tensor.is_cuda and torch.cuda.is_current_stream_capturing():
+            self._being_captured.append((tensor.shape, low, args[0]))
+            fill()
+        else:
+            listener.fill(tensor, fill)
         return tensor
+
+    def _begin_capture(self, graph: Any, begin: Callable[..., None], *args: Any, **kwargs: Any) -> None:
+        self._in_graphs[graph] = self._being_captured = []
+        if listener := self._listener(is_gpu=True):
+            listener.doubt()  # A run to warm up may have taken seeds that reach no result.
+        begin(graph, *args, **kwargs)
+
+    def _replay(self, graph: Any, replay: Callable[[Any], None]) -> None:
+        """A CUDA graph draws what its operations would. So its seeds are drawn here first, and the generator set back.
+
+        If the graph draws more than those, they may not have come first.
+        """
+        if not (listener := self._listeners.get(threading.get_ident())):
+            # Setting the generator back would race with the thread that listens.
+            replay(graph)
+            return
+        start = torch.cuda.get_rng_state()
+        for shape, low, high in self._in_graphs.get(graph, ()):
+            torch.empty(shape, dtype=torch.int64, device="cuda").random_(low, high)
+        end = torch.cuda.get_rng_state()
+        torch.cuda.set_rng_state(start)
+        replay(graph)
+        if not torch.equal(end, torch.cuda.get_rng_state()):
+            listener.doubt()
 
 
 watch_seeds = _SeedWatch()
@@ -90,13 +137,8 @@ def is_discarding_seeds() -> bool:
 
 def may_draw_unseen(device: str) -> bool:
     """Whether compiled code may have drawn in a way that `watch_seeds` and `draw` do not follow."""
-    if device == "cpu":
-        return False
-    graphs = sys.modules.get("torch._inductor.cudagraph_trees")
-    if graphs and graphs.get_manager(torch.cuda.current_device(), create_if_none_exists=False):
-        return True
     # With it, the numbers depend on the shape of the kernel that draws them.
-    return hasattr(sys.modules.get("torch._inductor.runtime.triton_helpers"), "rand4x")
+    return device != "cpu" and hasattr(sys.modules.get("torch._inductor.runtime.triton_helpers"), "rand4x")
 
 
 def is_draw(operation: Operation) -> bool:

@@ -360,7 +360,7 @@ class _Call:
             raise Unrepeatable("compiled autograd takes them")
         if leaf_has_history:
             raise Unrepeatable("it writes a result that needs them into an earlier tensor")
-        gradients = _Gradients(self._checker, self._test, eager, self._draws, self._number, self._is_dynamic)
+        gradients = _Gradients(self._checker, self._test, eager, self._number, self._is_dynamic)
         watch = backward.BackwardWatch(outputs, self._source_edges, self._first_node, gradients.begin)
         gradients.watch = weakref.proxy(watch)
         self._eager = None
@@ -373,13 +373,10 @@ class _Gradients:
     watch: backward.BackwardWatch
     """A proxy, as the watch holds this object."""
 
-    def __init__(
-        self, checker: CallChecker, test: WatchedTest, eager: _Eager, draws: Draws, number: int, dynamic: bool
-    ) -> None:
+    def __init__(self, checker: CallChecker, test: WatchedTest, eager: _Eager, number: int, dynamic: bool) -> None:
         self._checker = checker
         self._test = test
         self._eager: _Eager | None = eager
-        self._draws = draws
         self._number = number
         self._dynamic = dynamic
         self.copies = {(id(each), each.numel() * each.element_size()) for each in eager.reference.sources.values()}
@@ -412,7 +409,7 @@ class _Gradients:
                 stack.callback(self._checker.turns.take())
                 test.recorder.advance(Stage.COMPARE)
                 gradients = {name: watch.gradients.get(name) for name in eager.reference.sources if name in names}
-                verdict = eager.ask(WentBackward(watch.cotangents, gradients, self._draws, surroundings.Autocast.now()))
+                verdict = eager.ask(WentBackward(watch.cotangents, gradients, surroundings.Autocast.now()))
                 test.note("gradients were compared, as the program's own backward pass gave them")
                 eager.report(verdict, self._number, self._dynamic, of_gradients=True)
 

@@ -53,7 +53,6 @@ class Raised:
 class WentBackward:
     cotangents: dict[str, torch.Tensor]
     gradients: dict[str, torch.Tensor | None]
-    draws: Draws
     autocast: Autocast
 
 
@@ -96,12 +95,15 @@ class Reference:
         self._began = time.time()
         self._autocast = Autocast.now()
         self._watches_files = False
+        self._draws: Draws | None = None
         self._has_other_threads = surroundings.has_threads_of_its_own()
         self.size = describe_shapes(args, kwargs)
         self.state = State(self._subject, args, kwargs)
-        self._found = [each for each in Walk().through(self.state.roots) if not each.same_as]
-        self.program = Program(self._subject, [], device, grad_enabled=torch.is_grad_enabled(), exported=entry.exported)
-        self.tensors = [each for each in self._found if isinstance(each.value, torch.Tensor)]
+        self.program = Program(
+            self._subject, [], device, grad_enabled=torch.is_grad_enabled(), exported=entry.exported, screened=True
+        )
+        found = Walk().through(self.state.roots)
+        self.tensors = [each for each in found if isinstance(each.value, torch.Tensor) and not each.same_as]
         given = (tensor for tensor in tensors_in((args, kwargs)) if tensor.grad_fn is not None)
         self._inner_arguments = {id(tensor): tensor for tensor in given}
         self.sources: dict[str, torch.Tensor] = {}
@@ -113,20 +115,14 @@ class Reference:
     @contextlib.contextmanager
     def rewound(self) -> Iterator[None]:
         """The program's state is that from before the call, and afterwards is again what it is now."""
-        tensors = [each.value for each in self.tensors]
-        # What has not changed is in the first copy already.
-        same = {id(each): before for each in tensors if (before := self.state.before(each)) is not None}
-        gradients = [(each, each.grad) for each in tensors if each.is_leaf]
-        now = State(self._subject, [each.value for each in self._found], {}, same)
-        self._watches_files = True
-        with backward.versions_kept(tensors):
+        now = self.state.again()
+        self._watches_files = self._draws is None  # Later runs go the same way.
+        with backward.versions_kept(each.value for each in self.tensors):
             try:
                 self.state.restore()
                 yield
             finally:
                 now.restore()
-                for tensor, gradient in gradients:
-                    tensor.grad = gradient
 
     def answer(self, question: Question) -> Any:
         """Raises `Unrepeatable` if eager cannot say."""
@@ -135,6 +131,7 @@ class Reference:
                 if untouched:
                     ours = {id(value): value for value in snapshot_of(None, self.state).values.values()}
                     actual.values |= {name: ours[known] for name, known in untouched.items()}
+                self._draws = actual.draws
                 return self._judge(actual, self._run)
             case Raised(finding, draws):
                 with Generators.kept(self.program.device), contextlib.suppress(_EagerFailed):
@@ -179,7 +176,7 @@ class Reference:
 
     @contextlib.contextmanager
     def _in_eager(self) -> Iterator[None]:
-        watches_files, self._watches_files = self._watches_files, False  # Later runs go the same way.
+        watches_files, self._watches_files = self._watches_files, False
         with self._interception.in_eager(), self._confinement.around_eager(self._began, watches_files):
             try:
                 yield
@@ -210,7 +207,7 @@ class Reference:
             # Eager gives None for an unused input where a compiled graph may give zeros.
             zeros = {name: torch.zeros_like(sources[name]) for name in gradients if gradients[name] is None}
             named = {f"gradient of {self._label(name)}": each for name, each in (gradients | zeros).items()}
-            return snapshot_of(None, nothing, named, seen.draws, will_restore=True)  # type: ignore[arg-type]
+            return snapshot_of(None, nothing, named, self._draws, will_restore=True)  # type: ignore[arg-type]
 
         def run() -> Snapshot:
             try:

@@ -1,0 +1,143 @@
+"""A cheap first test for rounding, for a large call of many operations, such as a step of a real model.
+
+Wide runs of such a call take minutes and several times its memory. But its errors are well mixed, so one eager run
+with other luck in its roundings shows their size in each row and column. The screen fails nothing: the wide runs
+judge what it leaves.
+"""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+
+from assay.compare.snapshot import Snapshot
+from assay.compare.values import is_inexact
+from assay.compare.wide_run import FREE_OF_ROUNDING, SELECTING, outputs_of, within_domain
+from assay.pytorch import eager, tensors
+
+_LEAST_ELEMENTS = 1 << 20
+_LEAST_OPERATIONS = 64
+_MOST_RUNS = 8
+# A row or column of fewer elements says too little of its noise.
+_LEAST_POOL = 32
+_DEVIATIONS = 5
+# The most that a result is moved, in units of its type's epsilon. Kernels take 16-bit floats through float32.
+_UNITS = {torch.float16: 0.5, torch.bfloat16: 0.5, torch.float32: 4, torch.float64: 4}
+_COPYING = frozenset(("_to_copy", "copy", "fill", "full", "index_copy", "index_put", "record_stream", "scatter"))
+_EXACT = FREE_OF_ROUNDING | SELECTING | _COPYING
+
+
+def is_large(seen: Snapshot) -> bool:
+    return sum(each.numel() for each in seen.values.values() if isinstance(each, torch.Tensor)) >= _LEAST_ELEMENTS
+
+
+def dithered_runs(run_eager: Callable[[], Snapshot]) -> Iterator[dict[str, Any]]:
+    """The values of each. There are none for a call of few operations, or one that cannot run under a mode."""
+    integers: list[torch.Tensor] = []
+    for seed in range(_MOST_RUNS):
+        values, dither = {}, _Dither(seed, integers)
+        with contextlib.suppress(Exception), eager.Intercepting(dither):
+            values = run_eager().values
+        if dither.lacks_integers and not integers:
+            with contextlib.suppress(Exception), eager.Intercepting(_Dither(None, integers)):
+                run_eager()
+        elif values and dither.operations >= _LEAST_OPERATIONS:
+            yield values
+            values.clear()  # The next run needs the room.
+        else:
+            return
+
+
+class _Dither:
+    """For `eager.Intercepting`. Moves each rounded result by about a unit, but never past a whole number."""
+
+    def __init__(self, seed: int | None, integers: list[torch.Tensor]) -> None:
+        """A float that was moved may give a bad index, which would end a GPU's context.
+
+        So each cast to integers gives the next of `integers`. Without a seed, it moves nothing and gathers those.
+        """
+        self.operations = 0
+        self.lacks_integers = False
+        self._seed = seed
+        self._integers = integers
+        self._casts = 0
+        self._generators: dict[torch.device, torch.Generator] = {}
+
+    def __call__(self, operation: eager.Operation) -> Any:
+        if operation.is_composite:
+            with eager.Intercepting(self):
+                return operation.decompose()
+        result = within_domain(operation).run()
+        if operation.name in ("_to_copy", "copy"):
+            source = operation.args[operation.name == "copy"]
+            if torch.is_tensor(source) and is_inexact(source) and not is_inexact(result) and result.dtype != torch.bool:
+                self._keep_integers(result)
+        elif self._seed is not None and (outputs := _rounded_outputs(operation, result)):
+            self.operations += 1
+            for output in outputs:
+                self._move(output, self._seed)
+        return result
+
+    def _keep_integers(self, result: torch.Tensor) -> None:
+        if self._seed is None:
+            self._integers.append(result.clone())
+        self.lacks_integers = self._casts == len(self._integers)
+        result.copy_(self._integers[self._casts])
+        self._casts += 1
+
+    def _move(self, output: torch.Tensor, seed: int) -> None:
+        if output.device not in self._generators:
+            self._generators[output.device] = torch.Generator(output.device).manual_seed(seed)
+        most = _UNITS[output.dtype] * torch.finfo(output.dtype).eps
+        for (part,) in tensors.pieces(output):
+            factors = torch.empty_like(part, dtype=_at_least_float32(part))
+            factors.uniform_(1 - most, 1 + most, generator=self._generators[output.device])
+            torch.clamp(factors.mul_(part).to(part.dtype), part.floor(), part.ceil(), out=part)
+
+
+def _rounded_outputs(operation: eager.Operation, result: Any) -> list[torch.Tensor]:
+    if operation.is_view or operation.name in _EXACT or not operation.is_builtin or operation.only_draws:
+        return []
+    # Some operators return their operand's memory without saying so, and that may be a weight.
+    read = {tensors.storage_id(each) for each in operation.tensors() if tensors.has_memory(each)}
+    read -= {tensors.storage_id(each) for each in operation.written() if tensors.has_memory(each)}
+    floats = [each for each in outputs_of(operation, result) if each.dtype in _UNITS and tensors.has_memory(each)]
+    return [each for each in floats if 0 not in each.stride() and tensors.storage_id(each) not in read]
+
+
+def explained(actual: torch.Tensor, expected: torch.Tensor, dithered: torch.Tensor) -> torch.Tensor | None:
+    """The elements of `actual` that are as near to eager's as the dithered run suggests.
+
+    None if the tensor as a whole is further off than that run, as it is when all its elements are a little wrong.
+    """
+    if expected.dtype not in _UNITS:
+        return None
+    wide = _at_least_float32(expected)
+
+    def size_of(errors: torch.Tensor, dimensions: range) -> torch.Tensor:
+        """The root of their mean square."""
+        norm: torch.Tensor = torch.linalg.vector_norm(errors, dim=tuple(dimensions), keepdim=True, dtype=wide)
+        return norm.nan_to_num_(0, 0, 0) / math.sqrt(errors.numel() // norm.numel())
+
+    actual, expected, dithered = (torch.atleast_1d(each) for each in (actual, expected, dithered))  # type: ignore[no-untyped-call]
+    rank, count = expected.dim(), expected.numel()
+    apart = size_of((actual - expected).nan_to_num_(0, 0, 0), range(rank))
+    noise = (dithered - expected).nan_to_num_(0, 0, 0).abs_()
+    whole = size_of(noise, range(rank))
+    # One run may be lucky with a few elements, and not with many.
+    if not 0 < float(apart) <= (2 + 4 / math.sqrt(count)) * float(whole):
+        return None
+    split = min(range(rank), key=lambda at: abs(math.log(math.prod(expected.shape[:at]) ** 2 / count)))
+    rows = size_of(noise, range(split, rank)) if math.prod(expected.shape[split:]) >= _LEAST_POOL else whole
+    columns = size_of(noise, range(split)) if math.prod(expected.shape[:split]) >= _LEAST_POOL else whole
+    factors = (_DEVIATIONS * rows).expand_as(noise), (columns / whole).expand_as(noise)
+    near = torch.empty_like(expected, dtype=torch.bool)
+    for part, ours, theirs, own, row, column in tensors.pieces(near, actual, expected, noise, *factors):
+        torch.le((ours - theirs).abs_(), (row * column).add_(own, alpha=2), out=part)
+    return near
+
+
+def _at_least_float32(tensor: torch.Tensor) -> torch.dtype:
+    return torch.promote_types(tensor.dtype, torch.float32)
