@@ -1,6 +1,7 @@
 """Checks inside a program. Most faults are planted in a backend, so that no kernel is built."""
 
 import copy
+import dataclasses
 import logging.handlers
 import random
 import subprocess
@@ -13,6 +14,7 @@ from pathlib import Path
 import pytest
 import torch
 from torch._dynamo.backends.common import aot_autograd
+from torch.utils.checkpoint import checkpoint
 
 from assay.model.result import Aspect, Compared, Finding, Kind, Note, Unchecked
 from assay.protocol import messages
@@ -151,6 +153,28 @@ def test_gradients_go_through_graph_breaks_and_results_left_in_attributes(heard,
     assert any("gradients were compared" in note.text for note in heard.of(Note))
 
 
+@pytest.mark.parametrize("reentrant", [False, True])
+def test_a_compiled_block_may_be_inside_a_checkpoint(heard, either_way, reentrant):
+    block = torch.compile(
+        torch.nn.Sequential(torch.nn.Linear(3, 2, bias=False), torch.nn.Tanh()), backend=wrong_backward
+    )
+    checkpoint(block, torch.randn(4, 3, requires_grad=True), use_reentrant=reentrant).sum().backward()
+    _, differing, unchecked = heard.outcome
+    assert sorted(subject for _, subject in differing) == ["gradient of input 0", "gradient of parameter 0.weight"]
+    assert not unchecked
+
+
+def test_a_lazy_module_is_compared_from_its_second_call_and_a_dataclass_whole(heard, either_way):
+    layer, result = (
+        torch.nn.LazyLinear(2),
+        dataclasses.make_dataclass("Result", ["y"], namespace={"__module__": __name__}),
+    )
+    compiled = plain(lambda x: result(layer(x)))
+    for _ in range(2):
+        compiled(torch.ones(3))
+    assert heard.outcome == (1, [], ["it has a lazy module that has not been called yet"])
+
+
 def test_eagers_side_effects_do_not_reach_the_program(heard, either_way, tmp_path, capfd):
     logger = logging.Logger("program")
     logger.addHandler(logged := logging.handlers.BufferingHandler(9))
@@ -227,6 +251,7 @@ def test_calls_on_threads_are_compared(heard, either_way):
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(torch.compile(torch.cos, backend=off_by_one), torch.ones(3, 2)))
     assert heard.outcome == (3, [(Aspect.VALUES, "output")] * 3, [])
+    assert {subject.file for subject in heard.of(messages.Subject)} == {__file__}
 
 
 def test_an_error_counts_only_if_one_side_has_it(heard, either_way):

@@ -176,6 +176,8 @@ class _Recording:
             seen.values[name] = sorted(repr(item) for item in value if is_plain_value(item))
         elif is_plain_value(value):
             seen.values[name] = repr(value) if isinstance(value, enum.Enum) else value
+        elif isinstance(value, type):
+            seen.values[name] = value.__qualname__
         elif not (is_state or _has_identity(value) or isinstance(value, tuple)):
             seen.unchecked.append(Unchecked(name, f"assay cannot look into a {type(value).__name__}"))
 

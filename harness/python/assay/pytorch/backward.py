@@ -38,7 +38,7 @@ def versions_kept(tensors: Iterable[torch.Tensor]) -> Iterator[None]:
     """A write that is undone must not make autograd refuse a tensor that it has saved."""
     with contextlib.ExitStack() as stack:
         for tensor in tensors:
-            if not (torch.nn.parameter.is_lazy(tensor) or tensor.is_inference()):
+            if not tensor.is_inference():
                 stack.enter_context(private("torch.autograd:_unsafe_preserve_version_counter")(tensor))
         yield
 
@@ -53,13 +53,24 @@ def without_hooks(tensors: Iterable[torch.Tensor]) -> Iterator[None]:
         yield
 
 
-class BackwardWatch:
-    """Only the graph's nodes hold it, so it lives as long as a backward pass can come. It holds no node."""
+def ends_recomputation(error: Exception) -> bool:
+    """Activation checkpointing stops a call in this way once it has what the backward pass needs."""
+    return isinstance(error, private("torch.utils.checkpoint:_StopRecomputationError"))
 
-    def __init__(
-        self, outputs: Mapping[str, torch.Tensor], sources: Mapping[str, Any], first: int, on_start: Callable[[], None]
-    ) -> None:
-        """`sources` has the edges from before the call, and `first` the number of the call's first node."""
+
+def without_saving_hooks() -> contextlib.AbstractContextManager[Any]:
+    """Those of the program, as of a checkpoint around the call, must not get the tensors that eager saves."""
+    try:
+        with torch.autograd.graph.disable_saved_tensors_hooks("it raises if there are any"):
+            return contextlib.nullcontext()
+    except RuntimeError:
+        return torch.autograd.graph.saved_tensors_hooks(torch.Tensor.detach, lambda tensor: tensor)
+
+
+class BackwardWatch:
+    """It holds no node of the graph."""
+
+    def __init__(self) -> None:
         self.cotangents: dict[str, torch.Tensor] = {}
         """What came to each output from outside the call."""
         self.gradients: dict[str, torch.Tensor] = {}
@@ -70,16 +81,21 @@ class BackwardWatch:
         """Why these do not tell the whole story, if they do not."""
         self.is_over = False
         self._has_begun = False
-        self._on_start = on_start
         self._from_inside: dict[_Slot, torch.Tensor] = {}
         self._outputs: dict[_Slot, str] = {}
-        self._hook(outputs, {edge: name for name, edge in reversed(list(sources.items()))}, first)
 
     def stop(self) -> None:
         """Frees what it has gathered."""
         self.obstacle, self.cotangents, self.gradients, self._from_inside = "it has stopped", {}, {}, {}
 
-    def _hook(self, outputs: Mapping[str, torch.Tensor], sources: Mapping[Any, str], first: int) -> None:
+    def follow(
+        self, outputs: Mapping[str, torch.Tensor], edges: Mapping[str, Any], first: int, on_start: Callable[[], None]
+    ) -> None:
+        """`edges` are those of the sources from before the call, and `first` is the number of the call's first node.
+
+        Only the nodes hold `on_start`, so it lives as long as a backward pass can come.
+        """
+        sources = {edge: name for name, edge in reversed(list(edges.items()))}
         numbers: dict[Any, int] = {}
         unvisited: list[Any] = []
 
@@ -105,16 +121,18 @@ class BackwardWatch:
         while unvisited:
             node = unvisited.pop()
             targets = [target_of(*edge) for edge in node.next_functions]
-            node.register_prehook(self._hook_for(self._take_in, numbers[node]))
-            node.register_hook(self._hook_for(self._pass_on, targets))
+            node.register_prehook(self._hook_for(self._take_in, numbers[node], on_start))
+            node.register_hook(self._hook_for(self._pass_on, targets, on_start))
 
-    def _hook_for(self, step: Callable[[Any, Any], None], place: Any) -> Callable[..., None]:
+    def _hook_for(
+        self, step: Callable[[Any, Any], None], place: Any, on_start: Callable[[], None]
+    ) -> Callable[..., None]:
         def hook(gradients: Any, *_others: Any) -> None:
             if self.is_over:
                 return
             try:
                 with torch.no_grad():
-                    self._begin()
+                    self._begin(on_start)
                     if not self.obstacle:
                         step(place, gradients)
             except Exception as error:
@@ -122,11 +140,11 @@ class BackwardWatch:
 
         return unseen_by_dynamo(hook)
 
-    def _begin(self) -> None:
+    def _begin(self, on_start: Callable[[], None]) -> None:
         if not self._has_begun:
             self._has_begun = True
             torch.autograd.Variable._execution_engine.queue_callback(functools.partial(setattr, self, "is_over", True))
-            self._on_start()
+            on_start()
 
     def _take_in(self, node: int, totals: Any) -> None:
         for number, total in enumerate(totals):

@@ -5,16 +5,12 @@ All ways into Dynamo end in one method, which wraps a function: `torch.compile` 
 """
 
 import contextlib
-import copy
 import functools
 import inspect
 import os
 import re
 import sys
 import threading
-import uuid
-import weakref
-import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from types import CodeType, FrameType
@@ -51,7 +47,9 @@ class Entry:
     """Those of `torch.compile`, but for Inductor's settings."""
     config: dict[str, Any] = field(default_factory=dict)
     exported: bool = False
-    made_at: list[tuple[str, int]] = field(default_factory=lambda: stack_outside_pytorch())
+    made_at: list[tuple[str, int]] = field(default_factory=list)
+    obstacle: str = ""
+    """Why eager cannot repeat its calls, if it cannot."""
 
 
 class Listener(Protocol):
@@ -60,9 +58,6 @@ class Listener(Protocol):
 
     def compiling(self, nothing_has_run: bool) -> None:
         """Dynamo is about to compile a frame, which is the call's first if `nothing_has_run`."""
-
-    def packaging(self, name: str) -> bool:
-        """AOTInductor is about to make a package. False leaves the program eager."""
 
     def graph_broke(self, file: str, line: int, reason: str) -> None: ...
 
@@ -89,14 +84,9 @@ class Interception:
         self._listener = listener
         self._patches = patches
         self._thread = _Thread()
-        self._programs: dict[Any, Entry] = {}
-        self._stand_ins: set[Entry] = set()
-        self._packages: weakref.WeakKeyDictionary[Any, Entry] = weakref.WeakKeyDictionary()
         self.hooks: dict[str, Callable[[], None]] = {
             "torch._dynamo": self._hook_dynamo,
-            "torch._inductor": self._hook_packaging,
             "torch._inductor.graph": self._hook_graphs,
-            "torch._inductor.package.package": self._hook_packages,
         }
 
     @contextlib.contextmanager
@@ -121,7 +111,7 @@ class Interception:
             if _is_pytorchs_own_use():
                 return compiled
             plain = innermost(function)
-            shadowed = functools.update_wrapper(self._shadow(_entry_of(self_, plain), compiled, plain), compiled)
+            shadowed = functools.update_wrapper(self.shadow(_entry_of(self_, plain), compiled, plain), compiled)
             vars(shadowed).update(vars(compiled), _torchdynamo_wrapper_id=id(shadowed))
             return shadowed
 
@@ -129,7 +119,8 @@ class Interception:
         self._hook_frames()
         self._hook_backward()
 
-    def _shadow(self, entry: Entry, compiled: Callable[..., Any], plain: Callable[..., Any]) -> Callable[..., Any]:
+    def shadow(self, entry: Entry, compiled: Callable[..., Any], plain: Callable[..., Any]) -> Callable[..., Any]:
+        """What the program calls in the place of `compiled`. Eager calls `plain`."""
         thread, listener, set_eval_frame = self._thread, self._listener, _set_eval_frame()
 
         # Until it is known that Dynamo is not watching, this may call no Python function of ours.
@@ -205,55 +196,6 @@ class Interception:
     def _hook_graphs(self) -> None:
         lowering = private("torch._inductor.graph:GraphLowering")
         self._patches.set(lowering, "save_output_code", staticmethod(self._listener.emitted))
-
-    # A package is known by its content, since the program may move it.
-
-    def _hook_packaging(self) -> None:
-        make = private("torch._inductor:aoti_compile_and_package")
-
-        @functools.wraps(make)
-        def make_and_remember(exported_program: Any, *args: Any, **kwargs: Any) -> Any:
-            if not isinstance(exported_program, torch.export.ExportedProgram):
-                return make(exported_program, *args, **kwargs)
-            entry = _entry_of_export(exported_program, kwargs.get("inductor_configs") or {})
-            if self._listener.packaging(entry.name):
-                package = make(exported_program, *args, **kwargs)
-            else:
-                package = _write_stand_in(kwargs.get("package_path"))
-                self._stand_ins.add(entry)
-            self._programs[_fingerprint(kwargs.get("package_path") or package)] = entry
-            return package
-
-        self._patches.set(private("torch._inductor"), "aoti_compile_and_package", make_and_remember)
-
-    def _hook_packages(self) -> None:
-        module = sys.modules["torch._inductor.package.package"]
-        load, kind = module.load_package, module.AOTICompiledModel
-        call, load_constants = kind.__call__, kind.load_constants
-
-        @functools.wraps(load)
-        def load_and_recognise(path: Any, *args: Any, **kwargs: Any) -> Any:
-            entry = self._programs.get(_fingerprint(path))
-            if entry and entry.subject and entry in self._stand_ins:
-                return self._shadow(entry, entry.subject, entry.subject)
-            model = load(path, *args, **kwargs)
-            self._packages[model] = entry or Entry(None, "package", "package", exported=True)
-            return model
-
-        def call_shadowed(model: Any, *args: Any, **kwargs: Any) -> Any:
-            entry, compiled = self._packages.get(model), functools.partial(call, model)
-            return (self._shadow(entry, compiled, compiled) if entry else compiled)(*args, **kwargs)
-
-        def load_other_constants(model: Any, *args: Any, **kwargs: Any) -> Any:
-            if entry := self._packages.get(model):
-                self._packages[model] = Entry(None, entry.name, entry.identity, exported=True)
-            return load_constants(model, *args, **kwargs)
-
-        # The package may have taken the name over already.
-        for owner in (module, sys.modules["torch._inductor.package"]):
-            self._patches.set(owner, "load_package", load_and_recognise)
-        self._patches.set(kind, "__call__", call_shadowed)
-        self._patches.set(kind, "load_constants", load_other_constants)
 
 
 def _hide_from_dynamo(function: Callable[..., Any]) -> None:
@@ -381,42 +323,9 @@ def _entry_of(context: Any, function: Callable[..., Any]) -> Entry:
     if name != "inductor":
         options["backend"] = getattr(backend, "compiler_fn", backend)
     tag = "" if name == "inductor" else re.sub(r"\W+", "_", name.partition(" ")[0], flags=re.ASCII).strip("_").lower()
-    return Entry(subject, _name_of(subject), identity, tag, options, config)
+    return Entry(subject, _name_of(subject), identity, tag, options, config, made_at=stack_outside_pytorch())
 
 
 def _name_of(subject: Callable[..., Any]) -> str:
     subject = subject.func if isinstance(subject, functools.partial) else subject
     return str(getattr(subject, "__name__", type(subject).__name__)).strip("<>")
-
-
-def _entry_of_export(exported: torch.export.ExportedProgram, config: dict[str, Any]) -> Entry:
-    stacks = (node.meta["nn_module_stack"] for node in exported.graph.nodes if node.meta.get("nn_module_stack"))
-    name = str(next((next(iter(stack.values()))[1] for stack in stacks), "package")).rpartition(".")[2]
-    module = None
-    with contextlib.suppress(Exception):
-        # A copy, as the package keeps the weights that it was made with.
-        module = copy.deepcopy(exported.module())
-    options = {"dynamic": bool(exported.range_constraints)}
-    return Entry(module, name, (name, "exported"), options=options, config=dict(config), exported=True)
-
-
-def _fingerprint(package: Any) -> Any:
-    """The checksums that the archive has of its files."""
-    try:
-        position = package.tell() if hasattr(package, "tell") else None
-        with zipfile.ZipFile(package) as archive:
-            checksums = tuple(member.CRC for member in archive.infolist())
-        if position is not None:
-            package.seek(position)
-    except (OSError, ValueError, zipfile.BadZipFile):
-        return object()
-    return checksums
-
-
-def _write_stand_in(package: Any) -> Any:
-    package = package or os.path.join(
-        private("torch._inductor.runtime.runtime_utils:cache_dir")(), f"{uuid.uuid4()}.pt2"
-    )
-    with zipfile.ZipFile(package, "w") as archive:
-        archive.writestr("eager", str(uuid.uuid4()))
-    return package

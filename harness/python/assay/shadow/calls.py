@@ -60,6 +60,8 @@ class CallChecker:
     def enter_fork(self) -> None:
         self.turns = _Turns()
         self._waiting: collections.deque[weakref.ref[_Gradients]] = collections.deque(maxlen=4 * _MOST_WAITING)
+        self.in_backward: list[_Gradients] = []
+        """Held, as the graph of a pass inside another one is gone before the outer pass ends."""
 
     def call(
         self, test: WatchedTest, entry: Entry, compiled: Callable[..., Any], args: Arguments, kwargs: Keywords
@@ -99,12 +101,11 @@ class CallChecker:
     def backward_ended(self, to_all_leaves: bool) -> None:
         if call := self._thread.call:
             call.went_backward = True
-        for each in list(self._waiting):
-            if (gradients := each()) is None or gradients.watch.is_over:
-                with contextlib.suppress(ValueError):  # Another thread has taken it.
-                    self._waiting.remove(each)
-                    if gradients:
-                        gradients.judge(to_all_leaves)
+        # One whose pass raised is never over, and in the end gives way.
+        for gradients in [each for each in self.in_backward if each.watch.is_over or not each.copies]:
+            with contextlib.suppress(ValueError):  # Another thread has taken it.
+                self.in_backward.remove(gradients)
+                gradients.judge(to_all_leaves)
 
 
 class _Turns:
@@ -260,9 +261,7 @@ class _Call:
         if test.failed_calls >= _MOST_FAILED_CALLS:
             return
         with _excusing(test, "a call"):
-            if entry.subject is None:
-                raise Unrepeatable("its package was not made by this process, or was given other constants")
-            if obstacle := surroundings.why_uncheckable():
+            if obstacle := entry.obstacle or surroundings.why_uncheckable():
                 raise Unrepeatable(obstacle)
             self._until_closed.callback(checker.turns.take())
             device = surroundings.device_in_use()
@@ -279,7 +278,7 @@ class _Call:
     def end(self, returned: Any = None, error: Exception | None = None) -> None:
         test = self._test
         self._checker.turns.calls.discard(self)
-        if not (self._was_picked or error):
+        if not (self._was_picked or error) or (error and backward.ends_recomputation(error)):
             return
         with _excusing(test, "a call"):
             test.describe_toolchain()
@@ -361,8 +360,7 @@ class _Call:
         if leaf_has_history:
             raise Unrepeatable("it writes a result that needs them into an earlier tensor")
         gradients = _Gradients(self._checker, self._test, eager, self._number, self._is_dynamic)
-        watch = backward.BackwardWatch(outputs, self._source_edges, self._first_node, gradients.begin)
-        gradients.watch = weakref.proxy(watch)
+        gradients.watch.follow(outputs, self._source_edges, self._first_node, gradients.begin)
         self._eager = None
         self._checker.keep_waiting(gradients)
 
@@ -370,21 +368,20 @@ class _Call:
 class _Gradients:
     """A call that waits for the program's backward pass. It lives as long as the call's graph does."""
 
-    watch: backward.BackwardWatch
-    """A proxy, as the watch holds this object."""
-
     def __init__(self, checker: CallChecker, test: WatchedTest, eager: _Eager, number: int, dynamic: bool) -> None:
         self._checker = checker
         self._test = test
         self._eager: _Eager | None = eager
         self._number = number
         self._dynamic = dynamic
+        self.watch = backward.BackwardWatch()
         self.copies = {(id(each), each.numel() * each.element_size()) for each in eager.reference.sources.values()}
         """The sources of which it holds the old values, with their bytes."""
 
     def begin(self) -> None:
         self._checker.on_backward(self._test)
         if self._eager:
+            self._checker.in_backward.append(self)
             self._test.recorder.enter(Stage.RUN, self._eager.reference.size)
         else:
             self._test.leave_unchecked("the gradients of a call", "too many calls waited for theirs")

@@ -104,6 +104,8 @@ class Reference:
         )
         found = Walk().through(self.state.roots)
         self.tensors = [each for each in found if isinstance(each.value, torch.Tensor) and not each.same_as]
+        if any(torch.nn.parameter.is_lazy(each.value) for each in self.tensors):
+            raise Unrepeatable("it has a lazy module that has not been called yet")
         given = (tensor for tensor in tensors_in((args, kwargs)) if tensor.grad_fn is not None)
         self._inner_arguments = {id(tensor): tensor for tensor in given}
         self.sources: dict[str, torch.Tensor] = {}
@@ -153,6 +155,9 @@ class Reference:
             detail, name = format_traceback(error), type(error).__name__
             return Verdict([Finding(Kind.MISMATCH, message, detail=detail, aspect=Aspect.ERROR, error=name)])
         verdict.findings = [each for each in verdict.findings if not surroundings.is_set_by_dynamo(each)]
+        if hidden := [each for each in verdict.findings if self._entry.exported and each.subject.startswith("buffer")]:
+            verdict.findings = [each for each in verdict.findings if each not in hidden]
+            verdict.unchecked += [Unchecked(each.subject, "the package keeps it to itself") for each in hidden]
         return self._without_unsteady(verdict, run) if verdict.findings else verdict
 
     def _without_unsteady(self, verdict: Verdict, run: Callable[[], Snapshot]) -> Verdict:
@@ -188,7 +193,7 @@ class Reference:
                 raise _EagerFailed from error
 
     def _call(self, args: Arguments, kwargs: Keywords) -> Any:
-        with torch.set_grad_enabled(self.program.grad_enabled), self._autocast.again():
+        with torch.set_grad_enabled(self.program.grad_enabled), self._autocast.again(), backward.without_saving_hooks():
             return self._subject(*args, **kwargs)
 
     def _run(self) -> Snapshot:

@@ -15,6 +15,7 @@ import torch
 from assay.protocol.messages import Runner, ShadowSettings
 from assay.pytorch import settings as pytorch_settings
 from assay.pytorch.interception import Arguments, Entry, Interception, Keywords, stack_outside_pytorch
+from assay.pytorch.packaging import Packaging
 from assay.pytorch.patches import Patches
 from assay.pytorch.surroundings import device_in_use
 from assay.shadow.channel import Inbox
@@ -54,7 +55,8 @@ class Shadow:
 
     def install(self) -> None:
         self._is_installed = True
-        for module, hook in self._interception.hooks.items():
+        packaging = Packaging(self._interception, self._patches, self._may_package)
+        for module, hook in (self._interception.hooks | packaging.hooks).items():
             when_imported(module, lambda hook=hook: hook() if self._is_installed else None)  # type: ignore[misc]
         atexit.register(self.send_counts)
         os.register_at_fork(after_in_child=self._enter_fork)
@@ -156,7 +158,7 @@ class Shadow:
             self._take_over_kernels()
             self._checker.compiling(nothing_has_run)
 
-    def packaging(self, name: str) -> bool:
+    def _may_package(self, name: str) -> bool:
         stem = f"{Path(self._settings.file).stem}.{name}"
         if self._settings.all_eager or stem in self._settings.eager:
             return False
