@@ -17,6 +17,7 @@ from typing import Any
 
 import torch
 
+from assay.pytorch import eager
 from assay.pytorch.interception import Entry, Interception, stack_outside_pytorch
 from assay.pytorch.patches import Patches, private
 
@@ -114,6 +115,19 @@ def _entry_of(exported: torch.export.ExportedProgram, config: dict[str, Any]) ->
         exported=True,
         made_at=stack_outside_pytorch(),
         obstacle="" if module else "its exported program cannot be copied",
+    )
+
+
+def as_returned(returned: Any) -> Any:
+    """A package gives a tensor where its program gives a number."""
+    leaves = (leaf for _, leaf in eager.named_leaves(returned))
+    dtypes = {bool: torch.bool, int: torch.int64, float: torch.float64}
+    return eager.with_leaves(
+        returned,
+        [
+            torch.tensor(leaf, dtype=dtypes[type(leaf)], device="cpu") if type(leaf) in dtypes else leaf
+            for leaf in leaves
+        ],
     )
 
 

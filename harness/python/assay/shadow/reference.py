@@ -23,7 +23,7 @@ from assay.inputs.seeding import Generators
 from assay.model.errors import format_traceback, is_out_of_memory, summarise
 from assay.model.program import Call, Program
 from assay.model.result import Aspect, Finding, Kind, Unchecked
-from assay.pytorch import backward, eager, surroundings
+from assay.pytorch import backward, eager, packaging, surroundings
 from assay.pytorch.interception import Arguments, Entry, Interception, Keywords
 from assay.pytorch.surroundings import Autocast
 from assay.shadow.confinement import Confinement, Unrepeatable
@@ -200,6 +200,7 @@ class Reference:
         try:
             with self._in_eager():
                 returned = self._call(self._args, self._kwargs)
+            returned = packaging.as_returned(returned) if self._entry.exported else returned
             return snapshot_of(returned, self.state, will_restore=True)
         finally:
             self.state.restore()
