@@ -1,4 +1,4 @@
-"""Inductor's own command line, without each of the corrections that assay makes for clang (docs/setup.md)."""
+"""Inductor's own command line, without each of the corrections that assay makes for clang (docs/settings.md)."""
 
 from assay.sources.command_line import assay_tests
 

@@ -1,5 +1,5 @@
 # assay_add_cases(NAME CASES path... [EXPECTATIONS table...] [OUT folder])
-# Registers each case as the ctest test test_CASE_dynamic_shapes_DEVICE. See docs/installing.md.
+# Registers each case as the ctest test test_CASE_dynamic_shapes_DEVICE. See docs/ctest.md.
 function(assay_add_cases name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" OUT "CASES;EXPECTATIONS")
   if(NOT arg_CASES OR arg_UNPARSED_ARGUMENTS)

@@ -45,5 +45,6 @@ foreach(file cmake/add_cases.cmake cmake/assay-config.cmake harness/toolchain/pr
 endforeach()
 
 include(CMakePackageConfigHelpers)
-write_basic_package_version_file(assay-config-version.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+# A project that asks for 0.1 works with later releases too.
+write_basic_package_version_file(assay-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(FILES "${PROJECT_BINARY_DIR}/assay-config-version.cmake" DESTINATION "${share}/cmake")

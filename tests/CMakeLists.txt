@@ -78,7 +78,11 @@ set_tests_properties(e2e.long PROPERTIES LABELS long SKIP_RETURN_CODE 77 TIMEOUT
                                          ENVIRONMENT "ASSAY_BINARY=$<TARGET_FILE:assay>")
 
 foreach(check clang-format clang-tidy ruff-check ruff-format mypy shellcheck order)
-  add_test(NAME lint.${check} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/lint" ${check})
+  set(only_in "")
+  if(check MATCHES "^(clang-tidy|mypy)$")
+    set(only_in CONFIGURATIONS ci suites) # Slow, and of use only to contributors: .ci/run has them.
+  endif()
+  add_test(NAME lint.${check} ${only_in} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/lint" ${check})
   set_tests_properties(lint.${check} PROPERTIES LABELS lint SKIP_RETURN_CODE 77 TIMEOUT 1200
                                                 ENVIRONMENT "ASSAY_BUILD=${PROJECT_BINARY_DIR}")
 endforeach()

@@ -1,5 +1,6 @@
 # The tests that need a second build, with ASSAY_SANITIZE: every unit test, and the fuzzers. That build takes
-# minutes, so they run only with `-C suites`. The label `sanitized-brief` draws and fuzzes less than `sanitized-full`.
+# minutes, so `./assay ctest` leaves them out. .ci/run has the label `sanitized-brief`, which draws and fuzzes less than
+# `sanitized-full`.
 
 get_filename_component(compilers "${CMAKE_CXX_COMPILER}" DIRECTORY)
 find_program(ASSAY_CLANG clang++ PATHS "${compilers}" NO_DEFAULT_PATH)
@@ -21,7 +22,7 @@ set(build "${PROJECT_BINARY_DIR}/sanitized")
 string(REPLACE ";" ":" prefixes "${CMAKE_PREFIX_PATH}")
 
 list(TRANSFORM fuzzers PREPEND "--build-target;fuzz-" OUTPUT_VARIABLE fuzz_targets)
-add_test(NAME sanitized.build CONFIGURATIONS suites
+add_test(NAME sanitized.build CONFIGURATIONS ci suites
          COMMAND "${CMAKE_CTEST_COMMAND}" --build-and-test "${PROJECT_SOURCE_DIR}" "${build}" --build-noclean
                  --build-generator "${CMAKE_GENERATOR}" --build-makeprogram "${CMAKE_MAKE_PROGRAM}"
                  --build-target assay-unit-tests ${fuzz_targets}
@@ -35,12 +36,12 @@ set(seeds_of_results "${CMAKE_CURRENT_SOURCE_DIR}/data/results")
 set(seeds_of_loops "${CMAKE_CURRENT_SOURCE_DIR}/data/check")
 set(seeds_of_proofs "${CMAKE_CURRENT_SOURCE_DIR}/data/proofs/seeds")
 
-# add_sanitized_tests(LABEL DRAWS_PER_PROPERTY RUNS_PER_FUZZER)
+# add_sanitized_tests(LABEL DRAWS_PER_PROPERTY RUNS_PER_FUZZER CONFIGURATION...)
 function(add_sanitized_tests label draws runs)
-  add_test(NAME ${label}.unit CONFIGURATIONS suites COMMAND "${build}/bin/assay-unit-tests")
+  add_test(NAME ${label}.unit CONFIGURATIONS ${ARGN} COMMAND "${build}/bin/assay-unit-tests")
   set(tests ${label}.unit)
   foreach(name IN LISTS fuzzers)
-    add_test(NAME ${label}.fuzz-${name} CONFIGURATIONS suites
+    add_test(NAME ${label}.fuzz-${name} CONFIGURATIONS ${ARGN}
              COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run" "${build}/bin/fuzz-${name}" ${runs} "${seeds_of_${name}}")
     list(APPEND tests ${label}.fuzz-${name})
   endforeach()
@@ -48,5 +49,5 @@ function(add_sanitized_tests label draws runs)
   set_tests_properties(${tests} PROPERTIES FIXTURES_REQUIRED sanitized LABELS ${label} TIMEOUT 3600
                        ENVIRONMENT "RC_PARAMS=seed=1 max_success=${draws};KMP_TOPOLOGY_METHOD=flat")
 endfunction()
-add_sanitized_tests(sanitized-brief 10 500)
-add_sanitized_tests(sanitized-full 100 20000)
+add_sanitized_tests(sanitized-brief 10 500 ci suites)
+add_sanitized_tests(sanitized-full 100 20000 suites)

@@ -9,7 +9,7 @@
 
 namespace assay {
 
-/// assay.toml: values for the options that a command line leaves out. docs/commands.md describes it.
+/// assay.toml: values for the options that a command line leaves out. docs/reference.md describes it.
 struct Defaults {
   struct Setting {
     std::string key;                  ///< an option's name, in lower case and without its leading dashes

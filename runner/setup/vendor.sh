@@ -83,7 +83,7 @@ fetch_libraries() {
 
 fill_vendor() {
     local origin=${1:-} folder=$root/vendor
-    local usage="Usage: ./assay vendor [conda|debian]. It fills vendor/ for an offline machine: see docs/gpu.md."
+    local usage="Usage: ./assay vendor [conda|debian]. It fills vendor/ for an offline machine: see docs/offline.md."
     if [[ $origin == -h || $origin == --help ]]; then
         echo "$usage"
         return

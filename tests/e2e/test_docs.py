@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import os
 import re
 import shlex
 import shutil
@@ -14,8 +13,8 @@ from installations import CORE_BUILD, ROOT, cmake_variable
 from made_up_runs import GRAPH, failure, write_run
 from runs import Run
 
-PAGES = [ROOT / "README.md", ROOT / "ARCHITECTURE.md", *sorted((ROOT / "docs").glob("*.md"))]
-REFERENCE = (ROOT / "docs/commands.md").read_text()
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+REFERENCE = (ROOT / "docs/reference.md").read_text()
 LAUNCHER = {"ctest": None, "bench": ROOT / "bench/speed.py", "vendor": ROOT / "runner/setup/vendor.sh"}
 ON_RUNS = {"report", "diff", "update"}
 QUICK = ON_RUNS | {"show", "check", "export", "toolchains"}
@@ -38,9 +37,9 @@ def calls_in(line):
 
 
 def shown_calls():
-    starts = {"sh": "", "yaml": r" *(?:- )?run: ", "": r" *(?:\$|rerun:) "}
+    starts = {"sh": "", "yaml": r" *(?:- )?run: ", "console": r"\$ ", "": r" *(?:\$|rerun:) "}
     for page in PAGES:
-        for language, text in blocks(page, "sh|yaml|"):
+        for language, text in blocks(page, "sh|yaml|console|"):
             for line in re.findall(f"^{starts[language]}(.*)", text.replace("\\\n", " "), re.MULTILINE):
                 for words in calls_in(line):
                     yield pytest.param(words, id=f"{page.name}: {shlex.join(words)[:60]}")
@@ -88,6 +87,21 @@ def test_the_prose_names_real_commands_and_its_links_lead_somewhere(options, pag
         assert anchor in {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\]\(([\w/-]+\.md)\)", (ROOT / "README.md").read_text().partition("## Docs")[2])
+    assert {ROOT / name for name in ["README.md", *listed]} == set(PAGES)
+
+
+def test_each_page_that_the_code_names_exists():
+    folders = ("cases", "cmake", "expectations", "harness", "reports", "runner")
+    files = [path for folder in folders for path in (ROOT / folder).rglob("*") if path.is_file()]
+    named = {
+        name for path in files if path.suffix != ".pyc" for name in re.findall(rb"docs/[\w-]+\.md", path.read_bytes())
+    }
+    assert named
+    assert [name for name in named if not (ROOT / name.decode()).exists()] == []
+
+
 @pytest.mark.parametrize("words", [call for call in CALLS if call not in calls_of(LAUNCHER)])
 def test_a_command_parses(assay, tmp_path, words):
     # Defaults are read once the command line has been accepted, and before anything is done.
@@ -128,36 +142,11 @@ def test_a_quick_command_runs_on_made_up_input(assay, tmp_path, words):
     assert process.stdout
 
 
-def test_a_new_folder_works_as_the_docs_say(tmp_path):
-    (script,) = [text for _, text in blocks(ROOT / "docs/installing.md", "sh") if "assay init" in text]
-    environment = {**os.environ, "PATH": f"{CORE_BUILD / 'bin'}:{os.environ['PATH']}"}
-    process = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert process.returncode == 0, process.stdout + process.stderr
-    assert "All as expected: 2 pass, 1 xfail" in process.stdout
-    assert list(tmp_path.glob("*/generated/report/index.html"))
-
-
-@pytest.fixture(scope="module")
-def first_cases(assay, tmp_path_factory):
-    """A run of the first case on each of two pages."""
-    tmp_path = tmp_path_factory.mktemp("pages")
-    pages = [ROOT / "README.md", ROOT / "docs/cases.md"]
-    for page in pages:
+def test_the_example_files_pass(assay, tmp_path):
+    for page in (ROOT / "docs/cases.md", ROOT / "CONTRIBUTING.md"):
         (tmp_path / f"{page.stem}.py").write_text(blocks(page, "python")[0][1])
-    return Run(assay, tmp_path / "out", tmp_path)
-
-
-def test_the_first_case_in_the_guide_passes(first_cases):
-    assert {result["verdict"] for result in first_cases.results if result["family"] == "cases"} == {"pass"}
-
-
-def test_the_readmes_case_fails_as_the_readme_shows(first_cases):
-    (shown,) = [text for _, text in blocks(ROOT / "README.md", "") if "fail smallest_level" in text]
-    result = first_cases.one("smallest_level")
-    if (
-        f"a real fault of PyTorch {first_cases.info['torch'].partition('+')[0]},"
-        not in (ROOT / "README.md").read_text()
-    ):
-        pytest.skip("the README shows a fault of another PyTorch")
-    assert result["failures"] == ["mismatch"]
-    assert re.search(r"^  mismatch.*", shown, re.MULTILINE)[0] in first_cases.process.stdout
+    results = Run(assay, tmp_path / "out", tmp_path).results
+    assert {(result["family"], result["verdict"]) for result in results} == {
+        ("cases", "pass"),
+        ("CONTRIBUTING", "pass"),
+    }

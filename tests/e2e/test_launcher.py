@@ -67,6 +67,24 @@ def test_a_build_that_was_interrupted_is_not_taken_for_done(tmp_path):
     assert (tmp_path / "log").read_text() == "build\n" * 2
 
 
+@pytest.mark.parametrize(
+    ("python", "arguments", "left_out"),
+    [
+        ("false", "", True),
+        ("false", "-C ci --output-on-failure", True),
+        ("true", "", False),
+        ("false", "-L cuda", False),
+        ("false", "-Rsoftmax", False),
+        ("false", "-N", False),
+    ],
+)
+def test_ctest_leaves_out_the_gpus_tests_only_without_a_gpu_and_a_selection(tmp_path, python, arguments, left_out):
+    script = f'source "$root/runner/setup/ctest.sh"; core_build=. ctest=echo python={python}; run_ctest {arguments}'
+    process = bash(script, tmp_path)
+    assert process.stdout.strip().endswith(arguments)
+    assert ("--label-exclude ^cuda$" in process.stdout, "no GPU" in process.stderr) == (left_out, left_out)
+
+
 def test_a_user_who_is_not_root_is_told_what_to_install(tmp_path):
     as_user = [shutil.which("unshare"), "--user"] if os.geteuid() == 0 else []
     if subprocess.run([*as_user, "true"]).returncode != 0:

@@ -65,7 +65,7 @@ class Common:
         output_process_fn_grad: Callable[[Any], Any] | None = None,
         **_moot: Any,
     ) -> None:
-        """Takes the keywords of PyTorch's `check_model`. docs/cases.md says what becomes of each."""
+        """Takes the keywords of PyTorch's `check_model`. docs/test-classes.md says what becomes of each."""
         device = self._context.device
         args, kwargs = tuple(example_inputs), dict(kwargs or {})
         if device != "cpu":
