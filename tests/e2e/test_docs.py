@@ -95,9 +95,8 @@ def test_the_readme_lists_every_page():
 def test_each_page_that_the_code_names_exists():
     folders = ("cases", "cmake", "expectations", "harness", "reports", "runner")
     files = [path for folder in folders for path in (ROOT / folder).rglob("*") if path.is_file()]
-    named = {
-        name for path in files if path.suffix != ".pyc" for name in re.findall(rb"docs/[\w-]+\.md", path.read_bytes())
-    }
+    sources = b"\n".join(path.read_bytes() for path in files if path.suffix != ".pyc")
+    named = set(re.findall(rb"docs/[\w-]+\.md", sources))
     assert named
     assert [name for name in named if not (ROOT / name.decode()).exists()] == []
 
@@ -146,7 +145,5 @@ def test_the_example_files_pass(assay, tmp_path):
     for page in (ROOT / "docs/cases.md", ROOT / "CONTRIBUTING.md"):
         (tmp_path / f"{page.stem}.py").write_text(blocks(page, "python")[0][1])
     results = Run(assay, tmp_path / "out", tmp_path).results
-    assert {(result["family"], result["verdict"]) for result in results} == {
-        ("cases", "pass"),
-        ("CONTRIBUTING", "pass"),
-    }
+    assert {result["family"] for result in results} == {"cases", "CONTRIBUTING"}
+    assert {result["verdict"] for result in results} == {"pass"}

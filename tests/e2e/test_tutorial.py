@@ -39,16 +39,7 @@ def test_each_command_prints_what_the_tutorial_shows(tmp_path):
             statuses.append(f"{command.split()[1]} {process.returncode}")
             for path in re.findall(r"generated/\S+", output if "explain" in command or "report" in command else ""):
                 assert Path(folder, path).exists()
-    assert statuses == [
-        ("init", 0),
-        ("run", 1),
-        ("show", 0),
-        ("explain", 0),
-        ("report", 0),
-        ("update", 0),
-        ("run", 0),
-        ("exec", 1),
-    ]
+    assert statuses == ["init 0", "run 1", "show 0", "explain 0", "report 0", "update 0", "run 0", "exec 1"]
 
 
 def test_the_readme_shows_the_tutorials_program():
