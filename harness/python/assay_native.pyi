@@ -1,6 +1,7 @@
 """The host's C++, from harness/process/server. Addresses are those of contiguous float64 data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from types import CodeType, EllipsisType, FrameType
 from typing import Any, NoReturn
 
 def serve(handle: Callable[[str], None]) -> NoReturn:
@@ -17,6 +18,44 @@ def load_kernel(library: str, symbol: str) -> int:
 
 def call_kernel(entry: int, arguments: bytes) -> None:
     """Calls a kernel with eight bytes for each argument. What it throws becomes a RuntimeError."""
+
+def loaded_libraries() -> list[bytes]:
+    """The names that the shared libraries of this process were loaded under."""
+
+_Stores = tuple[Sequence[tuple[Mapping[str, Any], str]], Sequence[tuple[str, str | EllipsisType | None]]]
+
+class CacheCalls:
+    """Follows the calls to functions that may keep their work for later calls."""
+
+    def __init__(
+        self, work: list[Any], tables: tuple[type, ...], on_kept: Callable[[CodeType, int, object], None]
+    ) -> None:
+        """`on_kept` is called at the end of each call that has kept something, if `work` has grown during it.
+
+        It gets the code, the length that `work` had, and the result. Instances of `tables` are compared by their
+        sizes, and other values by identity.
+        """
+
+    def follow(self, code: CodeType, stores: _Stores | None, running: FrameType | None) -> None:
+        """A call keeps something if it changes one of the `stores`, and always if there are none.
+
+        `running` is a call of it that has just started, and is to be followed as well.
+        """
+
+    def spy_on(self, code: CodeType, spy: Callable[[FrameType], None]) -> None:
+        """`spy` is called at each start of that code."""
+
+    def set_in_test(self, is_in_test: bool) -> None:
+        """Calls are followed only while it is true."""
+
+    def forget_measured(self) -> None:
+        """Stops following the calls under way that have `stores`."""
+
+    def start_callback(self) -> Callable[..., None]:
+        """For PY_START of `sys.monitoring`, in code that was given to `follow` or `spy_on`."""
+
+    def end_callback(self) -> Callable[..., None]:
+        """For PY_RETURN and PY_UNWIND."""
 
 def watch_audit_events(names: set[str], on_event: Callable[[str, tuple[Any, ...]], None]) -> None:
     """As `sys.addaudithook`, for the events of these names only."""

@@ -1,5 +1,6 @@
 // What the Python package calls in the host; harness/python/assay_native.pyi has the contracts.
 #include <dlfcn.h>
+#include <link.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
@@ -7,6 +8,7 @@
 #include <set>
 
 #include "harness/compare/differences.hpp"
+#include "harness/process/server/cache_calls.hpp"
 #include "harness/process/server/channel.hpp"
 #include "harness/process/server/serving.hpp"
 
@@ -34,6 +36,17 @@ void call_kernel(uintptr_t entry, const std::string& arguments) {
   if (error != nullptr) throw std::runtime_error(error);
 }
 
+std::vector<py::bytes> loaded_libraries() {
+  std::vector<std::string> names;
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* library, size_t /*size*/, void* found) {
+        static_cast<std::vector<std::string>*>(found)->emplace_back(library->dlpi_name);
+        return 0;
+      },
+      &names);
+  return {names.begin(), names.end()};
+}
+
 /// Python audits each call of id(), so a hook that was written in Python would slow the compiler down.
 void watch_audit_events(std::set<std::string, std::less<>> names, py::function on_event) {
   using Listener = std::pair<std::set<std::string, std::less<>>, py::function>;
@@ -59,6 +72,8 @@ PYBIND11_MODULE(assay_native, module) {
   module.def("receive", receive_line);
   module.def("load_kernel", load_kernel);
   module.def("call_kernel", call_kernel);
+  module.def("loaded_libraries", loaded_libraries);
+  define_cache_calls(module);
   module.def("watch_audit_events", watch_audit_events);
   module.def("measure_excess", [](uintptr_t actual, uintptr_t expected, uintptr_t slack, uintptr_t excess,
                                   size_t count, double rtol, double atol, double share, double floor) {

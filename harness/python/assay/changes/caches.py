@@ -10,14 +10,12 @@ import functools
 import itertools
 import operator
 import sys
-from collections.abc import Callable, Container, Mapping, MutableMapping, MutableSet
-from types import CodeType, FrameType, FunctionType, ModuleType
-from typing import Any
+from collections.abc import Mapping, MutableMapping, MutableSet
+from types import CodeType, EllipsisType, FrameType, FunctionType, ModuleType
+from typing import Any, NamedTuple
 
-Measure = Callable[[FrameType], list[int]]
-"""Gives other numbers at the end of a call than at its start, if the call has kept something."""
-
-_TABLES = frozenset({dict, set, MutableMapping, MutableSet})
+TABLES = (dict, set, MutableMapping, MutableSet)
+_TABLES = frozenset(TABLES)
 _FILLING = frozenset({"setdefault", "add", "update", "__setitem__"})
 _STORE_SUBSCR, _STORE_GLOBAL, _STORE_ATTR, _STORE_DEREF, _EXTENDED_ARG = (
     dis.opmap[name] for name in ("STORE_SUBSCR", "STORE_GLOBAL", "STORE_ATTR", "STORE_DEREF", "EXTENDED_ARG")
@@ -25,6 +23,15 @@ _STORE_SUBSCR, _STORE_GLOBAL, _STORE_ATTR, _STORE_DEREF, _EXTENDED_ARG = (
 # What comes before a store whose object is no local variable. A counter's `+=` has another.
 _LOADS_FROM_AFAR = frozenset(dis.opmap.get(name, -1) for name in ("LOAD_GLOBAL", "LOAD_ATTR", "CALL"))
 _NOTHING: Mapping[str, Any] = {}
+
+
+class Stores(NamedTuple):
+    """Where a function could keep something."""
+
+    places: list[tuple[Mapping[str, Any], str]]
+    """Each is a namespace and a name in it."""
+    variables: list[tuple[str, str | EllipsisType | None]]
+    """Each is a variable of the function, and an attribute of its value: None for the value itself, `...` for all."""
 
 
 def code_of(function: object) -> CodeType | None:
@@ -48,10 +55,15 @@ def has_nonlocal(code: CodeType) -> bool:
     )
 
 
-def is_sympy_method(frame: FrameType) -> bool:
-    """sympy keeps what these return, and calls some of them in an order that it draws at random."""
-    owner = _class_of(frame)
-    return owner is not None and any(base.__module__.startswith("sympy.core") for base in owner.__mro__)
+def class_of(frame: FrameType, code: CodeType) -> type | None:
+    """The class at the top level in which the frame's code is defined."""
+    owner = frame.f_globals.get(code.co_qualname.partition(".")[0])  # type: ignore[attr-defined]
+    return owner if isinstance(owner, type) else None
+
+
+def is_sympy_class(owner: type) -> bool:
+    """sympy keeps what their methods return, and calls some of them in an order that it draws at random."""
+    return any(base.__module__.startswith("sympy.core") for base in owner.__mro__)
 
 
 class CacheFinder:
@@ -63,28 +75,25 @@ class CacheFinder:
         if frame.f_code.co_name == "__init__" and frame.f_code.co_argcount:
             self._lasting_classes.add(type(_first_argument(frame)))
 
-    def is_always_cached(self, frame: FrameType) -> bool:
+    def is_always_cached(self, frame: FrameType, owner: type) -> bool:
         """Whether it is a method whose result a decorator may keep, as `cached_property` does."""
-        code, owner = frame.f_code, _class_of(frame)
-        if owner is None:
-            return False
+        code = frame.f_code
         method = vars(owner).get(code.co_name)
         plain = getattr(method, "fget", None) or getattr(method, "__func__", method)
         is_wrapped = method is not None and getattr(plain, "__code__", None) is not code
         return is_wrapped and code.co_argcount > 0 and self._lasts(_first_argument(frame))
 
-    def measure_for(self, frame: FrameType) -> Measure | None:
+    def stores_of(self, frame: FrameType) -> Stores | None:
         """None if the function that has just started can keep nothing."""
         code = frame.f_code
         names, operations = code.co_names, code.co_code[::2]
         fills = _STORE_SUBSCR in operations or not _FILLING.isdisjoint(names)
-        assigned = _operands(code, _STORE_ATTR) if _STORE_ATTR in operations else []
-        from_afar = _operands(code, _STORE_ATTR, _LOADS_FROM_AFAR) if assigned else []
+        assigned, from_afar = _operands(code, _STORE_ATTR) if _STORE_ATTR in operations else ([], [])
         sets_any = "setattr" in names or "__setattr__" in names
         rebinds = has_nonlocal(code)
         places: list[tuple[Mapping[str, Any], str]] = []
         if _STORE_GLOBAL in operations:
-            places += [(frame.f_globals, name) for name in _operands(code, _STORE_GLOBAL)]
+            places += [(frame.f_globals, name) for name in _operands(code, _STORE_GLOBAL)[0]]
         if not (fills or assigned or sets_any or rebinds or places):
             return None
 
@@ -92,35 +101,37 @@ class CacheFinder:
 
         def changeable(owner: object, stored: list[str]) -> list[str]:
             """The attributes of it that this code could change."""
-            tables = (name for space in _namespaces(owner) for name in space.keys() & wanted if _is_table(space[name]))
-            return [*tables, *stored] if fills else stored
+            if not fills:
+                return stored
+            spaces = _namespaces(owner)
+            return [name for space in spaces for name in space.keys() & wanted if _is_table(space[name])] + stored
 
-        named = [(name, frame.f_globals[name]) for name in names if name in frame.f_globals]
-        for name, value in named:
+        for name in frame.f_globals.keys() & names if fills or from_afar else ():
+            value = frame.f_globals[name]
             if fills and _is_table(value):
                 places.append((frame.f_globals, name))
             elif (attributes := changeable(value, from_afar)) and self._lasts(value):
                 places += [(_namespace(value, attribute), attribute) for attribute in attributes]
 
-        # These differ from call to call. An attribute "" stands for the variable itself, and "*" for all of them.
-        variables: list[tuple[str, str]] = []
+        variables: list[tuple[str, str | EllipsisType | None]] = []
         local = frame.f_locals
         for name in code.co_freevars:
             if rebinds or (fills and _is_table(local.get(name))):
-                variables.append((name, ""))
+                variables.append((name, None))
             elif isinstance(local.get(name), FunctionType):
                 variables += [(name, attribute) for attribute in changeable(local[name], assigned)]
         if code.co_argcount and code.co_name not in ("__init__", "__post_init__"):
             first, value = code.co_varnames[0], _first_argument(frame)
             if first in ("self", "cls") and self._lasts(value):
-                variables += [(first, attribute) for attribute in changeable(value, assigned) + ["*"] * sets_any]
+                variables += [(first, attribute) for attribute in changeable(value, assigned)]
+                variables += [(first, ...)] * sets_any
             elif fills and first == "self":
                 places += [(_namespace(type(value), name), name) for name in changeable(type(value), from_afar)]
         function = frame.f_globals.get(code.co_name)
         if fills and isinstance(function, FunctionType):
             defaults = *(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()
             places += [({"": default}, "") for default in defaults if _is_table(default)]
-        return functools.partial(_measure, places, variables) if places or variables else None
+        return Stores(places, variables) if places or variables else None
 
     def _lasts(self, value: object) -> bool:
         kind = type(value)
@@ -128,21 +139,6 @@ class CacheFinder:
             return True
         module = sys.modules.get(kind.__module__) if kind.__module__ != "builtins" else None
         return module is not None and any(map(operator.is_, [*vars(module).values()], itertools.repeat(value)))
-
-
-def _measure(
-    places: list[tuple[Mapping[str, Any], str]], variables: list[tuple[str, str]], frame: FrameType
-) -> list[int]:
-    values: list[Any] = [namespace.get(name) for namespace, name in places]
-    if variables:
-        local = frame.f_locals
-        for name, attribute in variables:
-            value = local.get(name)
-            if attribute:
-                namespace = _namespace(value, attribute)
-                value = dict(namespace) if attribute == "*" else namespace.get(attribute)
-            values.append(value)
-    return [id(value) if _TABLES.isdisjoint(type(value).__mro__) else len(value) for value in values]
 
 
 def _is_table(value: object) -> bool:
@@ -170,22 +166,21 @@ def _namespace(owner: object, name: str) -> Mapping[str, Any]:
     return spaces[0]
 
 
-def _class_of(frame: FrameType) -> type | None:
-    owner = frame.f_globals.get(frame.f_code.co_qualname.partition(".")[0])  # type: ignore[attr-defined]
-    return owner if isinstance(owner, type) else None
-
-
 def _first_argument(frame: FrameType) -> object:
     return frame.f_locals.get(frame.f_code.co_varnames[0])
 
 
-def _operands(code: CodeType, operation: int, after: Container[int] | None = None) -> list[str]:
-    """The names that the code's instructions of that kind take. `dis` would take seconds for all of PyTorch."""
+def _operands(code: CodeType, operation: int) -> tuple[list[str], list[str]]:
+    """The names that the code's instructions of that kind take: all, and those that follow a load from afar.
+
+    `dis` would take seconds for all of PyTorch.
+    """
     operations, operands = code.co_code[::2], code.co_code[1::2]
-    found, at = set(), 0
+    found, from_afar, at = set(), set(), 0
     while (at := operations.find(operation, at + 1)) >= 0:
         is_long = operations[at - 1] == _EXTENDED_ARG
+        found.add(name := code.co_names[operands[at] + (operands[at - 1] << 8 if is_long else 0)])
         # Zeros are room for the interpreter's own caches.
-        if after is None or operations[: at - is_long].rstrip(b"\0")[-1] in after:
-            found.add(code.co_names[operands[at] + (operands[at - 1] << 8 if is_long else 0)])
-    return sorted(found)
+        if operations[: at - is_long].rstrip(b"\0")[-1] in _LOADS_FROM_AFAR:
+            from_afar.add(name)
+    return list(found), list(from_afar)

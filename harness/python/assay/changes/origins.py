@@ -19,10 +19,9 @@ class Origin(Enum):
     PYTORCH = "pytorch"
     USER = "user"
 
-    @property
-    def is_followed_by_function(self) -> bool:
-        """The others count as a whole."""
-        return self in (Origin.PYTORCH, Origin.USER)
+
+FOLLOWED_BY_FUNCTION = Origin.PYTORCH, Origin.USER
+"""The other files count as a whole."""
 
 
 def absolute(file: str) -> str:

@@ -1,6 +1,5 @@
 """Notices what a process takes from outside Python's code: files, folders, libraries and other programs."""
 
-import ctypes
 import glob
 import inspect
 import os
@@ -12,7 +11,8 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
-from assay.changes.origins import Origin, Origins, absolute
+import assay_native
+from assay.changes.origins import FOLLOWED_BY_FUNCTION, Origin, Origins, absolute
 
 
 class Use(Enum):
@@ -37,13 +37,6 @@ AUDIT_EVENTS = {*_STARTS, *_UNSEEN, *_READS, "os.mkdir", "os.rename"}
 _BUILDS = re.compile(r"/(torch/_inductor|torch/_dynamo|triton|assay/backends|assay/prove)/")
 
 
-class _Library(ctypes.Structure):
-    _fields_ = (("address", ctypes.c_void_p), ("name", ctypes.c_char_p))
-
-
-_LibraryVisitor = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.POINTER(_Library), ctypes.c_size_t, ctypes.c_void_p)
-
-
 class Outside:
     def __init__(self, origins: Origins, note: Callable[[Item], None], keep: Callable[[Item], None]) -> None:
         """`note` is for what the current test uses, and `keep` for what stays in the process."""
@@ -51,7 +44,6 @@ class Outside:
         self._note = note
         self._keep = keep
         self._libraries: set[bytes] = set()
-        self._each_library = ctypes.PyDLL(None).dl_iterate_phdr
 
     def note_start(self) -> None:
         """What Python has read before anybody listened."""
@@ -70,13 +62,7 @@ class Outside:
 
     def note_libraries(self) -> None:
         """By the names that they were loaded under, so that a link which leads elsewhere is a change."""
-        names = set()
-
-        def visit(library: Any, _size: int, _data: int) -> int:
-            names.add(library.contents.name)
-            return 0
-
-        self._each_library(_LibraryVisitor(visit), None)
+        names = set(assay_native.loaded_libraries())
         for name in names - self._libraries:
             if (path := self._input(name)) and b"/" in name:
                 self._keep((path, Use.FILE))
@@ -94,10 +80,14 @@ class Outside:
         pass
 
     def on_audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        caller = sys._getframe().f_back
+        # An import raises these two for each module.
         if event == "exec":
             self._on_exec(arguments[0])
-        elif event == "open":
+            return
+        if event == "open" and type(arguments[0]) is str and "/__pycache__/" in arguments[0]:
+            return
+        caller = sys._getframe().f_back
+        if event == "open":
             self._on_open(arguments[0], arguments[2], caller)
         elif event in ("os.listdir", "os.scandir"):
             # `find_spec` tells better what an import looks for.
@@ -129,7 +119,7 @@ class Outside:
         if isinstance(code, CodeType) and not code.co_filename.startswith("<"):
             origin = self._origins.of(code.co_filename)
             if origin is not Origin.NONE:
-                self._keep((absolute(code.co_filename), 0 if origin.is_followed_by_function else Use.FILE))
+                self._keep((absolute(code.co_filename), 0 if origin in FOLLOWED_BY_FUNCTION else Use.FILE))
 
     def _on_open(self, name: object, flags: int, caller: FrameType | None) -> None:
         if flags & (os.O_TRUNC | os.O_EXCL):
@@ -170,7 +160,7 @@ class Outside:
             file = inspect.getfile(frame.f_locals["object"])
         except (TypeError, OSError):
             return
-        if self._origins.of(file).is_followed_by_function:
+        if self._origins.of(file) in FOLLOWED_BY_FUNCTION:
             self._note((os.path.abspath(file), Use.FILE))
 
     def _input(self, name: object) -> str:

@@ -13,37 +13,20 @@ import platform
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass
 from types import CodeType, FrameType
 from typing import Any
 
-from assay.changes.caches import CacheFinder, Measure, code_of, is_sympy_method
-from assay.changes.origins import Origin, Origins, absolute
+import assay_native
+from assay.changes.caches import TABLES, CacheFinder, Stores, class_of, code_of, is_sympy_class
+from assay.changes.origins import FOLLOWED_BY_FUNCTION, Origin, Origins, absolute
 from assay.changes.outside import Item, Outside, Use
 from assay.changes.user_state import UserState
 from assay.protocol.messages import Used
 
 _MONITORING: Any = getattr(sys, "monitoring", None)
 # Two of the ids that sys.monitoring assigns to no kind of tool.
-_FUNCTIONS, _REGIONS = 3, 4
+_FUNCTIONS, _CACHES = 3, 4
 _PAUSING = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
-# After this many, a call is not worth measuring. If it does new work after all, that is kept.
-_IDLE_CALLS = 100
-_UNMEASURED: list[int] = []
-
-
-@dataclass(slots=True)
-class _Region:
-    """A function that may keep its work, or one whose arguments a `spy` wants to see."""
-
-    code: CodeType
-    measure: Measure | None = None
-    """Without one, it always keeps its work."""
-    spy: Callable[[FrameType], None] | None = None
-    item: Item | None = None
-    """Itself, if it is a cache of the user's."""
-    idle_calls: int = 0
-    """How many of its last calls in a row ran only functions that were kept already."""
 
 
 class Tracer:
@@ -68,12 +51,12 @@ class Tracer:
 
         # By their ids, as code is slow to hash. The code is held so that no other gets its id.
         self._functions: dict[int, tuple[CodeType, Item, bool]] = {}
-        self._regions: dict[int, _Region] = {}
+        self._followed: dict[int, bool] = {}
+        """The functions that may keep their work, and whether they always do."""
         self._user_caches: set[int] = set()
-        self._open: list[tuple[FrameType | None, list[int] | None, int, _Region]] = []
-        """The calls to those that are under way, each with its measure and the length of `_work` at its start."""
-        self._just_met: _Region | None = None
         self._work: list[Item] = []
+        """What the current test has used, in order and with repeats, less what is kept."""
+        self._calls = assay_native.CacheCalls(self._work, TABLES, self._on_kept)
 
     def start(self) -> None:
         self.outside.note_start()
@@ -81,18 +64,18 @@ class Tracer:
         if _MONITORING is None:
             return
         events = _MONITORING.events
-        for tool in (_FUNCTIONS, _REGIONS):
+        for tool in (_FUNCTIONS, _CACHES):
             _MONITORING.use_tool_id(tool, "assay")
         _MONITORING.register_callback(_FUNCTIONS, events.PY_START, self._on_function)
         _MONITORING.register_callback(_FUNCTIONS, events.PY_RETURN, self._on_cache_made)
-        _MONITORING.register_callback(_REGIONS, events.PY_START, self._on_region)
-        _MONITORING.register_callback(_REGIONS, events.PY_RETURN, self._on_region_left)
-        _MONITORING.register_callback(_REGIONS, events.PY_UNWIND, self._on_region_left)
+        _MONITORING.register_callback(_CACHES, events.PY_START, self._calls.start_callback())
+        for event in (events.PY_RETURN, events.PY_UNWIND):
+            _MONITORING.register_callback(_CACHES, event, self._calls.end_callback())
         _MONITORING.set_local_events(_FUNCTIONS, functools.lru_cache().__code__, events.PY_RETURN)
         for code, spy in self.outside.spies().items():
             self._spy_on(code, spy)
         _MONITORING.set_events(_FUNCTIONS, events.PY_START)
-        _MONITORING.set_events(_REGIONS, events.PY_UNWIND)
+        _MONITORING.set_events(_CACHES, events.PY_UNWIND)
 
     def follow_dynamo(self, traces: CodeType, compiles: CodeType, hide: Callable[[CodeType], None]) -> None:
         """Dynamo reads functions without calling them, and keeps what it compiles on their code.
@@ -128,6 +111,7 @@ class Tracer:
         send(Used())
         self._user_state.begin()
         self._own, self._keeps_all = own, False
+        self._calls.set_in_test(True)
         try:
             yield
         finally:
@@ -136,6 +120,8 @@ class Tracer:
             for item in inherited:
                 self._note(item)
             self._own = None
+            self._calls.set_in_test(False)
+            self._work.clear()
             if self._keeps_all or is_too_much:
                 for item in own:
                     self._keep(item)
@@ -151,7 +137,7 @@ class Tracer:
 
     def code_was_generated(self) -> None:
         """Each test generates its own code, so no call that is under way now is one of PyTorch's caches."""
-        self._open = [call for call in self._open if call[1] is None]
+        self._calls.forget_measured()
 
     def _keep(self, item: Item) -> None:
         if item not in self._kept:
@@ -167,15 +153,23 @@ class Tracer:
         if item not in own:
             own.add(item)
             self._unsent.append(item)
-        if self._open:
-            self._work.append(item)
+        self._work.append(item)
 
     # What follows is called by sys.monitoring, and so raises no events of its own.
 
     def _on_function(self, code: CodeType, _offset: int) -> object:
-        known = self._functions.get(id(code)) or self._meet(code, sys._getframe(1))
+        known = self._functions.get(id(code))
         if known is None:
-            return _MONITORING.DISABLE
+            # A class body or a comprehension is a part of the code around it.
+            if not code.co_flags & inspect.CO_OPTIMIZED or code.co_name == "<genexpr>":
+                is_lazy_import = self._own is not None and code.co_name == "<module>"
+                if is_lazy_import and self._origins.of(code.co_filename) is not Origin.NONE:
+                    self._follow(code, None, sys._getframe(1))
+                return _MONITORING.DISABLE
+            origin = self._origins.of(code.co_filename)
+            if origin not in FOLLOWED_BY_FUNCTION:
+                return _MONITORING.DISABLE
+            known = self._meet(sys._getframe(1), code, origin is Origin.USER)
         _, item, is_users = known
         if is_users:
             if self._own is not None and id(code) not in self._entered:
@@ -187,32 +181,24 @@ class Tracer:
         self._note(item)
         return None
 
-    def _meet(self, code: CodeType, frame: FrameType) -> tuple[CodeType, Item, bool] | None:
-        """None if its calls need not be heard."""
-        origin = self._origins.of(code.co_filename)
-        if code.co_name == "<module>":
-            if origin is not Origin.NONE and self._own is not None:
-                self._add_region(code, None, frame)
-            return None
-        # A class body or a comprehension is a part of the code around it.
-        is_function = code.co_flags & inspect.CO_OPTIMIZED and code.co_name != "<genexpr>"
-        if not is_function or not origin.is_followed_by_function:
-            return None
-        if origin is Origin.PYTORCH and not code.co_flags & _PAUSING and id(code) not in self._regions:
+    def _meet(self, frame: FrameType, code: CodeType, is_users: bool) -> tuple[CodeType, Item, bool]:
+        """At the first call of a function."""
+        file = absolute(code.co_filename)
+        if not (is_users or code.co_flags & _PAUSING or id(code) in self._followed):
             if code.co_name == "__init__" and _is_importing(frame):
                 self._finder.note_import_time_call(frame)
-            if is_sympy_method(frame):
-                self._keep((absolute(code.co_filename), Use.FILE))
-                self._add_region(code, None, frame)
-            elif self._finder.is_always_cached(frame):
-                self._add_region(code, None, frame)
-            elif measure := self._finder.measure_for(frame):
-                self._add_region(code, measure, frame)
-        item = absolute(code.co_filename), code.co_firstlineno
-        region = self._regions.get(id(code))
-        if region and not (region.measure or region.spy or region.item):
+            owner = class_of(frame, code)
+            if owner and is_sympy_class(owner):
+                self._keep((file, Use.FILE))
+                self._follow(code, None, frame)
+            elif owner and self._finder.is_always_cached(frame, owner):
+                self._follow(code, None, frame)
+            elif stores := self._finder.stores_of(frame):
+                self._follow(code, stores, frame)
+        item = file, code.co_firstlineno
+        if not is_users and self._followed.get(id(code)):
             self._keep(item)  # Its own body is behind its cache.
-        known = self._functions[id(code)] = code, item, origin is Origin.USER
+        known = self._functions[id(code)] = code, item, is_users
         return known
 
     def _on_cache_made(self, _code: CodeType, _offset: int, cache: Any) -> None:
@@ -221,72 +207,38 @@ class Tracer:
             return
         origin = self._origins.of(code.co_filename)
         if origin is Origin.USER:
+            item = absolute(code.co_filename), code.co_firstlineno
             self._user_caches.add(id(code))
             self._user_state.add_cache(cache, code)
+            self._calls.spy_on(code, lambda _frame: self._work.append(item))  # Its own body is behind it.
         elif origin not in (Origin.PYTORCH, Origin.HARNESS):
             return
-        self._add_region(code, None)
+        elif known := self._functions.get(id(code)):
+            self._keep(known[1])
+        self._follow(code, None)
 
-    def _add_region(self, code: CodeType, measure: Measure | None, started: FrameType | None = None) -> None:
-        region = self._regions[id(code)] = _Region(code, measure)
-        if id(code) in self._user_caches:
-            region.item = absolute(code.co_filename), code.co_firstlineno
-        elif measure is None and id(code) in self._functions:
-            self._keep(self._functions[id(code)][1])
-        _MONITORING.set_local_events(_REGIONS, code, _MONITORING.events.PY_START | _MONITORING.events.PY_RETURN)
-        if started is not None and self._own is not None:
-            self._just_met = region  # Python may or may not report the start of this call as well.
-            self._open.append((started, measure and measure(started), len(self._work), region))
+    def _follow(self, code: CodeType, stores: Stores | None, running: FrameType | None = None) -> None:
+        self._followed[id(code)] = stores is None
+        self._calls.follow(code, stores, running)
+        _MONITORING.set_local_events(_CACHES, code, _MONITORING.events.PY_START | _MONITORING.events.PY_RETURN)
 
     def _spy_on(self, code: CodeType, spy: Callable[[FrameType], None]) -> None:
-        self._regions[id(code)] = _Region(code, spy=spy)
-        _MONITORING.set_local_events(_REGIONS, code, _MONITORING.events.PY_START)
+        self._followed[id(code)] = False
+        self._calls.spy_on(code, spy)
+        _MONITORING.set_local_events(_CACHES, code, _MONITORING.events.PY_START)
 
-    def _on_region(self, code: CodeType, _offset: int) -> None:
-        region = self._regions[id(code)]
-        if region.spy:
-            region.spy(sys._getframe(1))
-        elif self._own is not None:
-            # A frame's object is costly, so calls are told apart by their order.
-            if self._just_met is region:
-                self._just_met = None
-                if self._open and self._open[-1][0] is sys._getframe(1):
-                    return
-            if region.measure is None:
-                self._open.append((None, None, len(self._work), region))
-                if region.item:
-                    self._work.append(region.item)
-            else:
-                before = region.measure(sys._getframe(1)) if region.idle_calls < _IDLE_CALLS else _UNMEASURED
-                self._open.append((None, before, len(self._work), region))
-
-    def _on_region_left(self, code: CodeType, _offset: int, result: object) -> None:
-        if not (calls := self._open):
+    def _on_kept(self, code: CodeType, start: int, result: object) -> None:
+        """A call has kept the work from `start` on."""
+        if id(code) in self._user_caches:
+            self._user_state.filled(code, result, self._work[start:])
             return
-        at = len(calls) - 1
-        while at >= 0 and calls[at][3].code is not code:  # Other threads may have started theirs since.
-            at -= 1
-        if at < 0:
-            return
-        _, before, start, region = calls.pop(at)
-        work = self._work
-        if len(work) <= start:
-            region.idle_calls += 1
-            return
-        region.idle_calls = 0
-        if region.measure is None or region.measure(sys._getframe(1)) != before:
-            if id(code) in self._user_caches:
-                self._user_state.filled(code, result, work[start:])
-            else:
-                for item in work[start:]:
-                    self._keep(item)
-                del work[start:]
-        if not calls:
-            work.clear()
+        for item in self._work[start:]:
+            self._keep(item)
+        del self._work[start:]
 
     def _on_traced(self, frame: FrameType) -> None:
         code = frame.f_locals["f_code"]
-        if self._origins.of(code.co_filename).is_followed_by_function:
+        if self._origins.of(code.co_filename) in FOLLOWED_BY_FUNCTION:
             self._note((absolute(code.co_filename), code.co_firstlineno))
 
     def _on_compiled(self, frame: FrameType) -> None:
