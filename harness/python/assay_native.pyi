@@ -28,12 +28,26 @@ class CacheCalls:
     """Follows the calls to functions that may keep their work for later calls."""
 
     def __init__(
-        self, work: list[Any], tables: tuple[type, ...], on_kept: Callable[[CodeType, int, object], None]
+        self,
+        work: list[Any],
+        tables: tuple[type, ...],
+        listen: Callable[[CodeType, bool], None],
+        on_kept: Callable[[CodeType, int, object], None],
     ) -> None:
         """`on_kept` is called at the end of each call that has kept something, if `work` has grown during it.
 
         It gets the code, the length that `work` had, and the result. Instances of `tables` are compared by their
-        sizes, and other values by identity.
+        sizes, and other values by identity. `listen` is to turn the two callbacks on or off for some code.
+        """
+
+    def add_cache(self, code: CodeType) -> None:
+        """All work under a call of it is kept, so its calls need not be heard."""
+
+    def is_behind_cache(self) -> bool:
+        """Whether a call of such code is under way. Ask before each addition to `work`.
+
+        A followed function that has long done no new work is no longer heard. If a call of it is under way, it is
+        heard again from here on, and that call counts as having kept something.
         """
 
     def follow(self, code: CodeType, stores: _Stores | None, running: FrameType | None) -> None:
@@ -45,17 +59,18 @@ class CacheCalls:
     def spy_on(self, code: CodeType, spy: Callable[[FrameType], None]) -> None:
         """`spy` is called at each start of that code."""
 
-    def set_in_test(self, is_in_test: bool) -> None:
-        """Calls are followed only while it is true."""
+    def begin_test(self) -> None:
+        """Calls are followed only from here to `end_test`."""
 
+    def end_test(self) -> None: ...
     def forget_measured(self) -> None:
         """Stops following the calls under way that have `stores`."""
 
     def start_callback(self) -> Callable[..., None]:
-        """For PY_START of `sys.monitoring`, in code that was given to `follow` or `spy_on`."""
+        """For PY_START of `sys.monitoring`."""
 
-    def end_callback(self) -> Callable[..., None]:
-        """For PY_RETURN and PY_UNWIND."""
+    def return_callback(self) -> Callable[..., None]:
+        """For PY_RETURN. A call that raises is noticed later, and counts as having kept something."""
 
 def watch_audit_events(names: set[str], on_event: Callable[[str, tuple[Any, ...]], None]) -> None:
     """As `sys.addaudithook`, for the events of these names only."""

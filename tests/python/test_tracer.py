@@ -11,7 +11,7 @@ pytestmark = pytest.mark.skipif(sys.version_info < (3, 12), reason="it has no sy
 
 # Each `work_NAME` runs only for the first test that calls `NAME`.
 CACHES = """
-import functools
+import functools, threading
 
 _table, _value = {}, None
 
@@ -89,11 +89,43 @@ def outside_first():
 def by_import():
     from . import lazy
 
-first = True
+def in_busy(key):
+    if key not in _table:
+        _table[key] = key and work_after_idling()
+
+def after_idling():
+    for key in [0] * 300 + [1]:
+        in_busy(key)
+
+def _raising():
+    if "raised" not in _table:
+        _table["raised"] = work_before_raising()
+    raise KeyError
+
+def before_raising():
+    try:
+        _raising()
+    except KeyError:
+        pass
+
+def by_flag():
+    global _flag
+    if not _flag:
+        _flag = True
+        work_by_flag()
+
+@functools.cache
+def in_thread():
+    thread = threading.Thread(target=work_in_thread)
+    thread.start()
+    thread.join()
+
+first, _flag = True, False
 """
 FORMS = (
     *("by_functools", "in_table", "in_global", "in_default", "on_function", "in_closure", "in_nonlocal"),
     *("on_class", "on_instance", "by_property", "outside_first", "by_import"),
+    *("after_idling", "before_raising", "by_flag", "in_thread"),
 )
 OTHERS = ("plain", "warm_up", "import")
 

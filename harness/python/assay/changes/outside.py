@@ -32,6 +32,7 @@ _UNSEEN = {"os.fork": "it forks", "os.forkpty": "it forks", "socket.connect": "i
 _UNSEEN |= {"pdb.Pdb": "it stopped in the debugger"}
 _READS = {"exec", "open", "os.listdir", "os.scandir", "sqlite3.connect"}
 AUDIT_EVENTS = {*_STARTS, *_UNSEEN, *_READS, "os.mkdir", "os.rename"}
+_PATH_TYPES = str, Path
 
 # These start compilers, the prover and the kernel runner, which the assay command accounts for.
 _BUILDS = re.compile(r"/(torch/_inductor|torch/_dynamo|triton|assay/backends|assay/prove)/")
@@ -71,7 +72,7 @@ class Outside:
     def find_spec(self, name: str, path: Sequence[str] | None, _target: object = None) -> None:
         """As the first of `sys.meta_path`, this hears where a new file would change what is imported."""
         for folder in sys.path if path is None else path:
-            if isinstance(folder, str) and self._origins.of_place(os.path.join(folder, "")) is Origin.USER:
+            if isinstance(folder, str) and self._origins.of_place(folder + "/") is Origin.USER:
                 stem = os.path.join(folder, name.rpartition(".")[2])
                 for candidate in filter(None, map(self._input, (stem, stem + ".py"))):
                     self._keep((candidate, Use.PRESENT if os.access(candidate, os.F_OK) else Use.ABSENT))
@@ -130,7 +131,7 @@ class Outside:
 
     def _on_read(self, name: object, caller: FrameType | None) -> None:
         """A file whose existence was asked for may be read by native code next, so that counts as reading it."""
-        text = str(name) if isinstance(name, str | Path) else ""
+        text = str(name) if isinstance(name, _PATH_TYPES) else ""
         if "/__pycache__" in text or (text.endswith(".py") and not self._is_read_as_data(caller)):
             return
         if not (path := self._input(name)):

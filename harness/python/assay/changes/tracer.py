@@ -17,7 +17,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 import assay_native
-from assay.changes.caches import TABLES, CacheFinder, Stores, class_of, code_of, is_sympy_class
+from assay.changes.caches import TABLES, CacheFinder, class_of, code_of, is_sympy_class
 from assay.changes.origins import FOLLOWED_BY_FUNCTION, Origin, Origins, absolute
 from assay.changes.outside import Item, Outside, Use
 from assay.changes.user_state import UserState
@@ -27,6 +27,9 @@ _MONITORING: Any = getattr(sys, "monitoring", None)
 # Two of the ids that sys.monitoring assigns to no kind of tool.
 _FUNCTIONS, _CACHES = 3, 4
 _PAUSING = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+
+# A function of PyTorch's that is called more often than this is kept, which bounds the cost of hearing it.
+_MOST_CALLS = 500
 
 
 class Tracer:
@@ -51,12 +54,12 @@ class Tracer:
 
         # By their ids, as code is slow to hash. The code is held so that no other gets its id.
         self._functions: dict[int, tuple[CodeType, Item, bool]] = {}
-        self._followed: dict[int, bool] = {}
-        """The functions that may keep their work, and whether they always do."""
+        self._named_caches: set[int] = set()
+        self._times_heard: dict[int, int] = defaultdict(int)
         self._user_caches: set[int] = set()
         self._work: list[Item] = []
         """What the current test has used, in order and with repeats, less what is kept."""
-        self._calls = assay_native.CacheCalls(self._work, TABLES, self._on_kept)
+        self._calls = assay_native.CacheCalls(self._work, TABLES, _listen, self._on_kept)
 
     def start(self) -> None:
         self.outside.note_start()
@@ -69,13 +72,11 @@ class Tracer:
         _MONITORING.register_callback(_FUNCTIONS, events.PY_START, self._on_function)
         _MONITORING.register_callback(_FUNCTIONS, events.PY_RETURN, self._on_cache_made)
         _MONITORING.register_callback(_CACHES, events.PY_START, self._calls.start_callback())
-        for event in (events.PY_RETURN, events.PY_UNWIND):
-            _MONITORING.register_callback(_CACHES, event, self._calls.end_callback())
+        _MONITORING.register_callback(_CACHES, events.PY_RETURN, self._calls.return_callback())
         _MONITORING.set_local_events(_FUNCTIONS, functools.lru_cache().__code__, events.PY_RETURN)
         for code, spy in self.outside.spies().items():
-            self._spy_on(code, spy)
+            self._calls.spy_on(code, spy)
         _MONITORING.set_events(_FUNCTIONS, events.PY_START)
-        _MONITORING.set_events(_CACHES, events.PY_UNWIND)
 
     def follow_dynamo(self, traces: CodeType, compiles: CodeType, hide: Callable[[CodeType], None]) -> None:
         """Dynamo reads functions without calling them, and keeps what it compiles on their code.
@@ -90,8 +91,8 @@ class Tracer:
                 for code in _all_code(vars(module).values(), name):
                     hide(code)
         if _MONITORING is not None:
-            self._spy_on(traces, self._on_traced)
-            self._spy_on(compiles, self._on_compiled)
+            self._calls.spy_on(traces, self._on_traced)
+            self._calls.spy_on(compiles, self._on_compiled)
 
     def list_for_server(self) -> Used:
         self.outside.note_libraries()
@@ -111,16 +112,16 @@ class Tracer:
         send(Used())
         self._user_state.begin()
         self._own, self._keeps_all = own, False
-        self._calls.set_in_test(True)
+        self._calls.begin_test()
         try:
             yield
         finally:
+            self._calls.end_test()
             self.outside.note_libraries()
             inherited, is_too_much = self._user_state.end(own)
             for item in inherited:
                 self._note(item)
             self._own = None
-            self._calls.set_in_test(False)
             self._work.clear()
             if self._keeps_all or is_too_much:
                 for item in own:
@@ -153,7 +154,10 @@ class Tracer:
         if item not in own:
             own.add(item)
             self._unsent.append(item)
-        self._work.append(item)
+        if item in self._kept or self._calls.is_behind_cache():
+            self._keep(item)
+        else:
+            self._work.append(item)
 
     # What follows is called by sys.monitoring, and so raises no events of its own.
 
@@ -164,7 +168,7 @@ class Tracer:
             if not code.co_flags & inspect.CO_OPTIMIZED or code.co_name == "<genexpr>":
                 is_lazy_import = self._own is not None and code.co_name == "<module>"
                 if is_lazy_import and self._origins.of(code.co_filename) is not Origin.NONE:
-                    self._follow(code, None, sys._getframe(1))
+                    self._calls.add_cache(code)
                 return _MONITORING.DISABLE
             origin = self._origins.of(code.co_filename)
             if origin not in FOLLOWED_BY_FUNCTION:
@@ -175,30 +179,28 @@ class Tracer:
             if self._own is not None and id(code) not in self._entered:
                 self._entered.add(id(code))
                 self._user_state.entered(sys._getframe(1))
-        elif self._own is None or item in self._kept:
+        elif self._own is None or item in self._kept or self._times_heard[id(code)] > _MOST_CALLS:
             self._keep(item)
             return _MONITORING.DISABLE
+        self._times_heard[id(code)] += 1
         self._note(item)
         return None
 
     def _meet(self, frame: FrameType, code: CodeType, is_users: bool) -> tuple[CodeType, Item, bool]:
         """At the first call of a function."""
         file = absolute(code.co_filename)
-        if not (is_users or code.co_flags & _PAUSING or id(code) in self._followed):
+        if not (is_users or code.co_flags & _PAUSING or id(code) in self._named_caches):
             if code.co_name == "__init__" and _is_importing(frame):
                 self._finder.note_import_time_call(frame)
             owner = class_of(frame, code)
             if owner and is_sympy_class(owner):
                 self._keep((file, Use.FILE))
-                self._follow(code, None, frame)
+                self._calls.add_cache(code)
             elif owner and self._finder.is_always_cached(frame, owner):
-                self._follow(code, None, frame)
+                self._calls.add_cache(code)
             elif stores := self._finder.stores_of(frame):
-                self._follow(code, stores, frame)
-        item = file, code.co_firstlineno
-        if not is_users and self._followed.get(id(code)):
-            self._keep(item)  # Its own body is behind its cache.
-        known = self._functions[id(code)] = code, item, is_users
+                self._calls.follow(code, stores, frame)
+        known = self._functions[id(code)] = code, (file, code.co_firstlineno), is_users
         return known
 
     def _on_cache_made(self, _code: CodeType, _offset: int, cache: Any) -> None:
@@ -210,22 +212,11 @@ class Tracer:
             item = absolute(code.co_filename), code.co_firstlineno
             self._user_caches.add(id(code))
             self._user_state.add_cache(cache, code)
+            self._calls.follow(code, None, None)
             self._calls.spy_on(code, lambda _frame: self._work.append(item))  # Its own body is behind it.
-        elif origin not in (Origin.PYTORCH, Origin.HARNESS):
-            return
-        elif known := self._functions.get(id(code)):
-            self._keep(known[1])
-        self._follow(code, None)
-
-    def _follow(self, code: CodeType, stores: Stores | None, running: FrameType | None = None) -> None:
-        self._followed[id(code)] = stores is None
-        self._calls.follow(code, stores, running)
-        _MONITORING.set_local_events(_CACHES, code, _MONITORING.events.PY_START | _MONITORING.events.PY_RETURN)
-
-    def _spy_on(self, code: CodeType, spy: Callable[[FrameType], None]) -> None:
-        self._followed[id(code)] = False
-        self._calls.spy_on(code, spy)
-        _MONITORING.set_local_events(_CACHES, code, _MONITORING.events.PY_START)
+        elif origin in (Origin.PYTORCH, Origin.HARNESS):
+            self._named_caches.add(id(code))
+            self._calls.add_cache(code)
 
     def _on_kept(self, code: CodeType, start: int, result: object) -> None:
         """A call has kept the work from `start` on."""
@@ -244,6 +235,11 @@ class Tracer:
     def _on_compiled(self, frame: FrameType) -> None:
         """The harness compiles a new function for each test. Any other may serve later tests as well."""
         self._keeps_all |= self._origins.of(frame.f_locals["f_code"].co_filename) is not Origin.HARNESS
+
+
+def _listen(code: CodeType, is_on: bool) -> None:
+    events = _MONITORING.events
+    _MONITORING.set_local_events(_CACHES, code, events.PY_START | events.PY_RETURN if is_on else events.NO_EVENTS)
 
 
 def _is_importing(frame: FrameType | None) -> bool:

@@ -13,6 +13,8 @@ class ProtocolError(Exception):
 
 
 def encode(value: Any) -> Any:
+    if type(value) in (int, str):
+        return value
     if isinstance(value, Enum):
         return value.value
     if dataclasses.is_dataclass(value):
