@@ -1,7 +1,6 @@
 """`assay bench --soundness`: whether --changed picks each test that an edit to PyTorch changes."""
 
 import ast
-import contextlib
 import functools
 import json
 import random
@@ -22,7 +21,7 @@ _AREAS = {
     "scheduler": (3, ["_inductor/scheduler.py"]),
     "codegen": (4, [f"_inductor/codegen/{name}.py" for name in ("cpp", "cpp_utils", "common", "wrapper")]),
     "behind a cache": (4, ["_meta_registrations.py", "_subclasses/fake_impls.py"]),
-    "cached": (4, ["_inductor/utils.py", "_inductor/sizevars.py", "fx/experimental/symbolic_shapes.py"]),
+    "cached": (4, ["_inductor/sizevars.py", "fx/experimental/symbolic_shapes.py", "_dynamo/variables/torch.py"]),
 }
 _FILES = [file for _, files in _AREAS.values() for file in files]
 # Each is added to the end of its file.
@@ -39,13 +38,13 @@ Edit = tuple[str, str, Callable[[str], str]]
 """A title, a file, and what makes its new text of the old."""
 
 
-def print_soundness(selection: Sequence[str], scratch: Path, together: int) -> None:
-    """Makes that many edits at a time. Exits with status 1 if a test was missed."""
+def print_soundness(selection: Sequence[str], scratch: Path) -> None:
+    """Exits with status 1 if a test was missed."""
     overlay = Overlay(scratch / "overlay", _FILES)
 
     def run(name: str, *options: str) -> Path:
         out = scratch / name
-        words = *selection, f"--cache-dir={scratch / 'cache'}", f"--out={out}", *options
+        words = *selection, "--no-prove", f"--cache-dir={scratch / 'cache'}", f"--out={out}", *options
         measure_assay("run", *words, env=overlay.variables)
         return out
 
@@ -61,24 +60,18 @@ def print_soundness(selection: Sequence[str], scratch: Path, together: int) -> N
 
     print(f"\n{'':76}{'changed':>8}{'picked':>8}{'missed':>8}")
     missed: set[Test] = set()
-    rounds = [
-        edits[start : start + together]
-        for edits in (_draw_edits(overlay, set().union(*alone.values()) - shared), _edits_at_top_level())
-        for start in range(0, len(edits), together)
-    ]
-    for edits in rounds:
+    edits = _draw_edits(overlay, set().union(*alone.values()) - shared) + _edits_at_top_level()
+    for title, file, change in edits:
         shutil.rmtree(scratch / "changed", ignore_errors=True)
         shutil.copytree(base, scratch / "changed")
-        with contextlib.ExitStack() as edited:
-            for _, file, change in edits:
-                edited.enter_context(overlay.edited(file, change(overlay.read(file))))
+        with overlay.edited(file, change(overlay.read(file))):
             out = run("changed", "--changed")
             picked = {(result["case"], result["dtype"]) for result in results_in(out) if not result["reused"]}
             after = _outcomes(out if len(picked) == len(before) else run("whole"))
         changed = {test for test in before if after[test] != before[test]}
         missed |= changed - picked
-        titles = "\n".join(f"{title:76.76}" for title, _, _ in edits)
-        print(f"{titles}{len(changed):>8}{len(picked):>8}{len(changed - picked):>8}", flush=True)
+        print(f"{title:76.76}{len(changed):>8}{len(picked):>8}{len(changed - picked):>8}", flush=True)
+    print(f"\n{len(edits)} edits; {len(missed)} tests were missed")
     if missed or lacking:
         sys.exit(1)
 

@@ -180,7 +180,6 @@ def main() -> None:
     parser.add_argument("--loop", action="store_true", help="instead, time edits under --changed and --watch")
     parser.add_argument("--soundness", action="store_true", help="instead, check what --changed picks after edits")
     parser.add_argument("--unittest", metavar="FILE", type=Path, help="instead, time it against `python FILE`")
-    parser.add_argument("--together", type=int, default=1, metavar="N", help="--soundness makes N edits at a time")
     options, selection = parser.parse_known_args()
     passed_on = [*selection, *(f"--{name}={value}" for name in ("toolchain", "only") if (value := vars(options)[name]))]
     with tempfile.TemporaryDirectory() as scratch:
@@ -190,7 +189,7 @@ def main() -> None:
         elif options.loop:
             print_loop(passed_on, bench.scratch, lambda ran, cxx: bench.run_plain([*filter(is_for_plain, ran)], cxx, 1))
         elif options.soundness:
-            print_soundness(passed_on, bench.scratch, max(1, options.together))
+            print_soundness(passed_on, bench.scratch)
         elif options.unittest:
             print_ratios(time_both(options.unittest, passed_on, bench.scratch, plain_environment(bench.scratch, "cpu")))
         else:
