@@ -213,6 +213,14 @@ def test_a_file_that_the_program_has_open_is_used_once(heard, either_way, tmp_pa
     assert heard.outcome == ((1, [], []) if either_way == "fork" else left_out)
 
 
+def test_an_iterator_of_the_programs_advances_once(heard, either_way):
+    scales = (scale for scale in range(1, 9))
+    assert plain(lambda x: x * next(scales))(torch.ones(1)).item() == 1 and next(scales) == 2
+    assert heard.outcome == (
+        (1, [], []) if either_way == "fork" else (0, [], ["it advances an iterator of the program's"])
+    )
+
+
 def test_what_cannot_be_repeated_is_listed_and_happens_once(heard, either_way, tmp_path):
     def step(x):
         subprocess.run(["sh", "-c", "echo ran >> log"], cwd=tmp_path, check=True)

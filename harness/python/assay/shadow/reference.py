@@ -26,7 +26,7 @@ from assay.model.result import Aspect, Finding, Kind, Unchecked
 from assay.pytorch import backward, eager, packaging, surroundings
 from assay.pytorch.interception import Arguments, Entry, Interception, Keywords
 from assay.pytorch.surroundings import Autocast
-from assay.shadow.confinement import Confinement, Unrepeatable
+from assay.shadow.confinement import Confinement, Unrepeatable, sparing
 from assay.sources.saved_call import SavedCall, UnderAutocast
 
 _MOST_SAVED_BYTES = 2**30 - 2**26
@@ -102,8 +102,9 @@ class Reference:
         self.program = Program(
             self._subject, [], device, grad_enabled=torch.is_grad_enabled(), exported=entry.exported, screened=True
         )
-        found = Walk().through(self.state.roots)
-        self.tensors = [each for each in found if isinstance(each.value, torch.Tensor) and not each.same_as]
+        found = [each for each in Walk().through(self.state.roots) if not each.same_as]
+        self.tensors = [each for each in found if isinstance(each.value, torch.Tensor)]
+        self._iterators = [each.value for each in found if hasattr(type(each.value), "__next__")]
         if any(torch.nn.parameter.is_lazy(each.value) for each in self.tensors):
             raise Unrepeatable("it has a lazy module that has not been called yet")
         given = (tensor for tensor in tensors_in((args, kwargs)) if tensor.grad_fn is not None)
@@ -119,7 +120,7 @@ class Reference:
         """The program's state is that from before the call, and afterwards is again what it is now."""
         now = self.state.again()
         self._watches_files = self._draws is None  # Later runs go the same way.
-        with backward.versions_kept(each.value for each in self.tensors):
+        with backward.versions_kept(each.value for each in self.tensors), sparing(self._iterators):
             try:
                 self.state.restore()
                 yield
