@@ -1,33 +1,36 @@
 #pragma once
 
-#include "harness/fuzz/novelty.hpp"
 #include "harness/fuzz/triage.hpp"
 
 namespace assay {
 
-struct SearchLimits {
+struct SearchOptions {
   Clock::time_point deadline;
   int programs = 0;  ///< no limit if 0
+  std::vector<Family> families;
+  Words parents;  ///< the files of cases to mutate
 };
 
 /// Draws programs, runs them on the plan's toolchains and hands those that fail to triage.
 ///
-/// StoredProgram N depends on the seed and on what the generations before its own reached:
-/// not on the time or the jobs.
+/// Program N depends on the seed and the options, and its depth on the features of the programs before it.
+/// Neither depends on the time or the jobs.
 class Search {
  public:
   struct Tally {
     int programs = 0;
     int invalid = 0;  ///< they failed in eager, or killed it as they were drawn
+    int compiled = 0;
     int failed = 0;
-    int unexamined = 0;  ///< they failed too, but the time was up
+    int unexamined = 0;  ///< of those that failed: the time was up
   };
 
   /// `log` gets a line of JSON for each program.
-  Search(FuzzSession& session, Triage& triage, std::function<void(const Json&)> log);
+  Search(FuzzSession& session, SearchOptions options, Corpus& corpus, Triage& triage,
+         std::function<void(const Json&)> log);
 
   /// Calls `on_progress` now and then. Throws Interrupted.
-  void run(const SearchLimits& limits, const std::function<void()>& on_progress);
+  void run(const std::function<void()>& on_progress);
 
   const Tally& tally() const { return tally_; }
 
@@ -35,14 +38,20 @@ class Search {
   size_t reached(std::string_view group) const;
 
  private:
-  std::map<int, StoredProgram> draw(const std::vector<int>& numbers);
-  void try_programs(int count, Clock::time_point end_of_triage, const std::function<void()>& on_progress);
+  struct Entry;
+
+  std::vector<Entry> draw(int count);
+  std::vector<Entry> draw_in_fork(const std::vector<int>& numbers);
+  void run_entries(const std::vector<Entry*>& entries);
+  /// Returns those that fail.
+  std::vector<Suspect> try_programs(int count);
 
   FuzzSession& session_;
+  SearchOptions options_;
+  Corpus& corpus_;
   Triage& triage_;
   std::function<void(const Json&)> log_;
-  Novelty novelty_;
-  std::map<std::string, double> merits_;
+  std::set<std::string> reached_;
   Tally tally_;
 };
 

@@ -1,25 +1,9 @@
 #pragma once
 
-#include <list>
-
-#include "harness/reduce/repro.hpp"
+#include "harness/fuzz/causes.hpp"
 #include "harness/store/owned_folder.hpp"
 
 namespace assay {
-
-/// Failures that one fix is likely to cure: those with the same error, or else with the same
-/// operators once shrunk.
-struct FailureGroup {
-  std::string key;
-  FailureSignature signature;
-  std::vector<std::string> operators;
-  std::string message;
-  std::string toolchain;
-  std::string source;         ///< of its smallest program
-  std::vector<int> programs;  ///< the numbers of those that showed it
-  std::string name;           ///< of its case. Empty if the fault was not confirmed, and so is no finding.
-  Repro repro;
-};
 
 /// OUT/findings and OUT/repro.
 struct FindingFolders {
@@ -31,33 +15,41 @@ struct FindingFolders {
   OwnedFolder scripts;
 };
 
-/// Shrinks the programs that fail, groups them, and confirms each new group.
+/// A drawn program that fails.
+struct Suspect {
+  int number = 0;
+  Family family = Family::operators;
+  FailingProgram failing;
+  bool others_pass = false;  ///< it ran right on another toolchain
+};
+
+/// Finds the cause of each failure. One that is new is shrunk, explained and confirmed.
 class Triage {
  public:
-  /// `on_finding` gets a confirmed group, with the outcome of its file in OUT/findings.
-  Triage(FuzzSession& session, FindingFolders folders,
-         std::function<void(const FailureGroup&, Outcome&)> on_finding);
+  /// `on_finding` gets a new and confirmed cause, with the outcome of its file in OUT/findings.
+  Triage(FuzzSession& session, std::list<FoundCause>& causes, FindingFolders folders,
+         std::function<void(const FoundCause&, Outcome&)> on_finding);
 
-  /// `outcomes` are those of the program on each toolchain. Returns whether any of them shows a fault.
-  bool take(int number, const StoredProgram& program, std::span<const Outcome> outcomes);
+  /// For each program that was run, before `take`.
+  void note(const StoredProgram& program, bool failed) { index_.note(program.operators, failed); }
 
-  const std::list<FailureGroup>& groups() const { return groups_; }
-
-  /// How many programs failed once, and not again.
-  int fleeting() const { return fleeting_; }
+  /// Returns how many were left when the deadline passed.
+  size_t take(std::vector<Suspect> suspects, Clock::time_point deadline);
 
  private:
-  /// Takes out of the failing program the operators of groups that it holds.
-  /// Returns the group whose removal cures it, or null.
-  FailureGroup* blame_known(FailingProgram& failing);
-  FailureGroup* find(const std::string& key);
-  void confirm(FailureGroup& group, const FailingProgram& failing, bool others_pass);
+  struct Candidate;
+
+  /// Takes out those with a presumed cause, and returns the next few of the others.
+  std::vector<Suspect> next_wave(std::vector<Suspect>& suspects);
+  std::vector<Candidate> shrink_new(std::vector<Suspect> wave, Clock::time_point deadline);
+  void confirm(std::vector<Candidate> candidates);
+  void explain(Candidate& candidate);
+  void publish(Candidate& candidate);
 
   FuzzSession& session_;
+  CauseIndex index_;
   FindingFolders folders_;
-  std::function<void(const FailureGroup&, Outcome&)> on_finding_;
-  std::list<FailureGroup> groups_;
-  int fleeting_ = 0;
+  std::function<void(const FoundCause&, Outcome&)> on_finding_;
 };
 
 }  // namespace assay

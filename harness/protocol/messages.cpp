@@ -12,6 +12,17 @@ const Words& spellings(Fitness) {
   return names;
 }
 
+const Words& spellings(Depth) {
+  static const Words names{"dynamo", "graph", "code", "kernels", "all"};
+  return names;
+}
+
+const Words& spellings(Family) {
+  static const Words names{"operators", "aliasing", "indexing", "python",
+                           "sequences", "patterns", "training", "mutants"};
+  return names;
+}
+
 const Words& spellings(ShrinkStep) {
   static const Words names{"operators", "inputs"};
   return names;

@@ -148,6 +148,28 @@ struct StoredProgram {
 };
 using StoredPrograms = std::vector<StoredProgram>;
 
+/// How far a program is taken. Each depth but `code` is compared with eager.
+enum class Depth {
+  dynamo,   ///< Dynamo's graph runs in eager
+  graph,    ///< the same after AOTAutograd, the decompositions and the passes
+  code,     ///< kernels are emitted and proved, but not built
+  kernels,  ///< they are built and run, but not proved
+  all,
+};
+const Words& spellings(Depth);
+
+/// docs/hunting.md describes them.
+enum class Family { operators, aliasing, indexing, python, sequences, patterns, training, mutants };
+const Words& spellings(Family);
+
+struct DrawnProgram {
+  StoredProgram program;
+  Family family = Family::operators;
+  Depth screen = Depth::graph;  ///< for when it has no new feature
+  Words features;               ///< what a kernel could get wrong about it
+  ASSAY_MESSAGE(DrawnProgram, program, family, screen, features)
+};
+
 /// `operators` takes in outputs and settings, and `inputs` sizes, dtypes, layouts and values.
 enum class ShrinkStep { operators, inputs };
 const Words& spellings(ShrinkStep);
@@ -375,18 +397,12 @@ struct DescribeProgramPython {
 };
 
 struct DrawPrograms {
-  using Answer = StoredPrograms;
+  using Answer = std::vector<DrawnProgram>;
   uint64_t seed = 0;
   std::vector<int> numbers;
-  std::map<std::string, double> merits;
-  ASSAY_MESSAGE(DrawPrograms, seed, numbers, merits)
-};
-
-struct FocusProgram {
-  using Answer = StoredPrograms;
-  std::string name;
-  std::string size;
-  ASSAY_MESSAGE(FocusProgram, name, size)
+  std::vector<Family> families;
+  Words parents;  ///< the files of cases that are mutated
+  ASSAY_MESSAGE(DrawPrograms, seed, numbers, families, parents)
 };
 
 struct ValidateProgram {
@@ -405,13 +421,6 @@ struct ProposeMoves {
   ASSAY_MESSAGE(ProposeMoves, name, step, finding, tried, count)
 };
 
-struct RemoveOperators {
-  using Answer = StoredPrograms;
-  std::string name;
-  Words features;
-  ASSAY_MESSAGE(RemoveOperators, name, features)
-};
-
 struct WriteScript {
   using Answer = std::string;
   std::string name;
@@ -419,7 +428,17 @@ struct WriteScript {
   Words remarks;         ///< for the head of the file
   std::string compiler;  ///< only if it is not the one that Inductor picks; and so for `isa`
   std::string isa;
-  ASSAY_MESSAGE(WriteScript, name, finding, remarks, compiler, isa)
+  std::string device;
+  ASSAY_MESSAGE(WriteScript, name, finding, remarks, compiler, isa, device)
+};
+
+/// The worker undoes all of assay's patches, and runs the script of a program. It is of no use afterwards.
+struct RunScript {
+  using Answer = bool;  ///< whether the script ended without an exception
+  std::string name;
+  std::string script;
+  std::string cache;  ///< Inductor's folder
+  ASSAY_MESSAGE(RunScript, name, script, cache)
 };
 
 struct WriteCase {
@@ -482,9 +501,9 @@ using Request =
                  request::ListInventory, request::Collect, request::OpenFile, request::PrepareTest,
                  request::RunTest, request::GenerateTest, request::StartPersistent, request::RunInPlace,
                  request::Leave, request::DescribePlainPython, request::DescribeProgramPython,
-                 request::DrawPrograms, request::FocusProgram, request::ValidateProgram,
-                 request::ProposeMoves, request::RemoveOperators, request::WriteScript, request::WriteCase,
-                 request::ListUsed, request::CompareSources, request::Debug, request::FindDask,
-                 request::ReadUpstreamTable, request::BeginExplaining, request::EndTrial>;
+                 request::DrawPrograms, request::ValidateProgram, request::ProposeMoves, request::WriteScript,
+                 request::RunScript, request::WriteCase, request::ListUsed, request::CompareSources,
+                 request::Debug, request::FindDask, request::ReadUpstreamTable, request::BeginExplaining,
+                 request::EndTrial>;
 
 }  // namespace assay

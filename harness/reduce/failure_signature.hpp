@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "harness/model/result.hpp"
+#include "harness/protocol/codec.hpp"
 
 namespace assay {
 
@@ -19,6 +19,7 @@ struct FailureSignature {
   const Finding* in(const Result& result) const;
 
   bool operator==(const FailureSignature&) const = default;
+  ASSAY_MESSAGE(FailureSignature, kind, gist, aspect)
 };
 
 /// The finding that is most worth shrinking, or null. Code that is merely static has none.

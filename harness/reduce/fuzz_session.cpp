@@ -1,5 +1,8 @@
 #include "harness/reduce/fuzz_session.hpp"
 
+#include <fmt/format.h>
+#include <sys/wait.h>
+
 #include <algorithm>
 #include <set>
 
@@ -7,6 +10,21 @@
 #include "harness/run/reach.hpp"
 
 namespace assay {
+namespace {
+
+// On a new machine, Inductor's first compile probes the processor and precompiles its header.
+constexpr Duration time_for_python_to_start{240};
+
+/// Apart from what our hooks have written, but lasting, for the sake of Inductor's precompiled header.
+fs::path plain_cache(const Plan& plan) { return plan.builder.cache / "plain"; }
+
+Test stored_test(const StoredProgram& program, std::string_view how) {
+  return {.case_name = fmt::format("{} {}", program.name, how),
+          .dtype = "float32",
+          .file = python_folder() / "assay/reduce/stored_programs.py"};
+}
+
+}  // namespace
 
 FuzzSession::FuzzSession(const Plan& plan, ForkServer& server,
                          const std::function<void(std::string)>& on_status)
@@ -27,12 +45,28 @@ void FuzzSession::begin_run(const std::optional<CaptureCall>& capture, bool stre
                              .config = capture ? plan_.config : Words()});
 }
 
-Command FuzzSession::plain_python(const fs::path& script, const fs::path& compiler) const {
+ScriptEnd FuzzSession::run_script(const fs::path& script, const fs::path& compiler) const {
   Command command{.words = {python_.python, script}, .environment = python_.environment, .folder = folder()};
   command.environment["CXX"] = compiler;
-  // Apart from what our hooks have written, but lasting, for the sake of Inductor's precompiled header.
-  command.environment["TORCHINDUCTOR_CACHE_DIR"] = plan_.builder.cache / "plain";
-  return command;
+  command.environment["TORCHINDUCTOR_CACHE_DIR"] = plain_cache(plan_);
+  const Completed done = run_program(command, plan_.timeout + time_for_python_to_start);
+  using enum ScriptEnd::How;
+  return {done.succeeded()           ? passed
+          : done.timed_out           ? timed_out
+          : WIFSIGNALED(done.status) ? killed
+                                     : raised,
+          done.output};
+}
+
+ScriptEnd FuzzSession::run_script_in_fork(const fs::path& script, const StoredProgram& program) {
+  begin();
+  const auto worker = server_.fork();
+  const auto reply = worker->call(request::RunScript{program.name, script, plain_cache(plan_)},
+                                  plan_.timeout + time_for_python_to_start);
+  using enum ScriptEnd::How;
+  if (const auto* death = std::get_if<Death>(&reply))
+    return {death->timed_out ? timed_out : killed, worker->take_output()};
+  return {std::get<bool>(reply) ? passed : raised, worker->take_output()};
 }
 
 StoredPrograms FuzzSession::capture(const Test& test, const Toolchain& toolchain, const CaptureCall& call,
@@ -51,13 +85,18 @@ StoredPrograms FuzzSession::capture(const Test& test, const Toolchain& toolchain
   return programs;
 }
 
-Test FuzzSession::test_of(const std::string& name) {
-  return {.case_name = name, .dtype = "float32", .file = python_folder() / "assay/reduce/stored_programs.py"};
+Test FuzzSession::test_of(const StoredProgram& program, Depth depth) {
+  return stored_test(program, name_of(depth));
 }
 
-std::vector<std::vector<Outcome>> FuzzSession::run(std::span<const Test> tests,
+Test FuzzSession::replay_of(const StoredProgram& program) { return stored_test(program, "replay"); }
+
+std::vector<std::vector<Outcome>> FuzzSession::run(std::span<const Test> given,
                                                    std::span<const Toolchain* const> toolchains) {
-  if (!executor_) begin_run(std::nullopt, false);
+  begin();
+  std::unique_lock lock(mutex_);
+  const std::vector<Test>& tests = tests_.emplace_back(given.begin(), given.end());
+  lock.unlock();
   std::vector<Attempt> attempts;
   for (const Attempt& target : group_by_target(plan_, toolchains)) {
     for (const Test& test : tests) attempts.push_back({&test, target.emitter, target.toolchains});
@@ -83,6 +122,20 @@ Outcome FuzzSession::run_as_planned(const Test& test) {
   Outcome outcome = run(test, plan_.toolchains.at(0));
   executor_.reset();
   return outcome;
+}
+
+Explanation FuzzSession::explain(const Test& test, const Toolchain& toolchain, const Finding& finding) {
+  const TemporaryFolder notes(plan_.builder.cache / "inductor");
+  NextTrial next = server_.call(request::BeginExplaining{.finding = finding,
+                                                         .device = plan_.device,
+                                                         .toolchain = toolchain.name,
+                                                         .quick = true,
+                                                         .folder = notes.path()});
+  while (!next.explanation) {
+    const Result result = run(test, toolchain).result;
+    next = server_.call(request::EndTrial{result.findings, result.sizes});
+  }
+  return *next.explanation;
 }
 
 void FuzzSession::clear() const {

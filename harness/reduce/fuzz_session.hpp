@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <list>
+#include <mutex>
 #include <optional>
 #include <span>
 
@@ -15,6 +17,11 @@ struct Outcome {
   TestRecord record;
 };
 
+struct ScriptEnd {
+  enum class How { passed, raised, killed, timed_out } how = How::passed;
+  std::string output;
+};
+
 /// Makes programs and takes them through the fast path.
 /// harness/python/assay/reduce/store.py is the other end.
 class FuzzSession {
@@ -26,13 +33,21 @@ class FuzzSession {
   const RunInfo& info() const { return info_; }
   const fs::path& folder() const { return scratch_.path(); }
 
-  /// The command that runs a script in a fresh process, under plain torch.compile with that compiler.
-  Command plain_python(const fs::path& script, const fs::path& compiler) const;
+  /// Runs a program's script under plain torch.compile with that compiler, in a fresh process.
+  ScriptEnd run_script(const fs::path& script, const fs::path& compiler) const;
+
+  /// The same in a worker without assay's patches. It has the default compiler, and costs a fifth.
+  ScriptEnd run_script_in_fork(const fs::path& script, const StoredProgram& program);
+
+  /// `ask` and `run` do this by themselves. Once it is done, several threads may call them.
+  void begin() {
+    if (!executor_) begin_run(std::nullopt, false);
+  }
 
   /// Makes a request in a fork. Returns nothing if the fork dies, which eager can make it do.
   template <typename Asked>
   std::optional<typename Asked::Answer> ask(const Asked& request) {
-    if (!executor_) begin_run(std::nullopt, false);
+    begin();
     auto reply = server_.fork()->call(request, Duration(600));
     if (std::holds_alternative<Death>(reply)) return std::nullopt;
     return std::get<0>(std::move(reply));
@@ -43,8 +58,10 @@ class FuzzSession {
   std::vector<StoredProgram> capture(const Test& test, const Toolchain& toolchain, const CaptureCall& call,
                                      bool stress);
 
-  /// The test that runs a program, or with " replay" after its name records it as C++.
-  static Test test_of(const std::string& name);
+  /// The test that takes a program to that depth.
+  static Test test_of(const StoredProgram& program, Depth depth = Depth::all);
+  /// The test that records it as C++.
+  static Test replay_of(const StoredProgram& program);
 
   /// For each test, an outcome on each toolchain.
   std::vector<std::vector<Outcome>> run(std::span<const Test> tests,
@@ -53,6 +70,9 @@ class FuzzSession {
 
   /// Runs a test with all the plan's options on its first toolchain, in a worker that is forked now.
   Outcome run_as_planned(const Test& test);
+
+  /// What `assay explain --quick` says of a failing test, with no other compiler's opinion.
+  Explanation explain(const Test& test, const Toolchain& toolchain, const Finding& finding);
 
   /// Deletes all programs.
   void clear() const;
@@ -67,6 +87,9 @@ class FuzzSession {
   TemporaryFolder scratch_;
   PythonCommand python_;
   std::unique_ptr<Executor> executor_;
+  std::mutex mutex_;
+  /// An executor takes a test at an address that it has seen for a rerun, and spends a new worker on it.
+  std::list<std::vector<Test>> tests_;
 };
 
 }  // namespace assay

@@ -82,7 +82,7 @@ bool write_replay(const FailingProgram& failing, const fs::path& stem, std::span
   const std::string name = "./" + cpp.filename().string();
   const std::string output = std::string(scratch_mark) + "/kernel";
   if (refused == kernels.end()) {
-    session.run(FuzzSession::test_of(failing.program.name + " replay"), toolchain);
+    session.run(FuzzSession::replay_of(failing.program), toolchain);
     const fs::path recorded = session.folder() / (failing.program.name + ".cpp");
     if (!fs::exists(recorded)) return false;
     source = read_file(recorded);

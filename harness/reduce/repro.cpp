@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <sys/wait.h>
 
 #include "harness/base/text.hpp"
 #include "harness/model/message.hpp"
@@ -11,9 +10,6 @@
 
 namespace assay {
 namespace {
-
-// On a new machine, Inductor's first compile probes the processor and precompiles its header.
-constexpr Duration time_for_python_to_start{240};
 
 std::vector<std::string> remarks_on(const FailingProgram& failing, const RunInfo& info) {
   const Finding& finding = failing.finding();
@@ -44,12 +40,14 @@ std::string text_from(FuzzSession& session, const auto& request) {
 }
 
 /// The script says "eager ran" once only compiled code is left to fail.
-bool script_shows(const Completed& script, const FailingProgram& failing) {
-  if (script.succeeded()) return false;
+bool script_shows(const ScriptEnd& script, const FailingProgram& failing) {
+  using enum ScriptEnd::How;
+  if (script.how == passed) return false;
   const Kind kind = failing.signature.kind;
-  if (kind == Kind::timeout || script.timed_out) return kind == Kind::timeout && script.timed_out;
+  if (kind == Kind::timeout || script.how == timed_out)
+    return kind == Kind::timeout && script.how == timed_out;
   // A kernel that writes past a buffer may show either way.
-  if (WIFSIGNALED(script.status) && (kind == Kind::mismatch || kind == Kind::sanitizer)) return true;
+  if (script.how == killed && (kind == Kind::mismatch || kind == Kind::sanitizer)) return true;
   if (!contains(script.output, "eager ran")) return false;
   if (kind == Kind::mismatch || kind == Kind::sanitizer || kind == Kind::unsafe)
     return contains(script.output, "AssertionError");
@@ -61,8 +59,8 @@ bool script_shows(const Completed& script, const FailingProgram& failing) {
 
 }  // namespace
 
-Repro write_repro(const FailingProgram& failing, const fs::path& stem, bool others_pass,
-                  FuzzSession& session) {
+Repro write_repro(const FailingProgram& failing, const fs::path& stem, bool others_pass, FuzzSession& session,
+                  ScriptIn in) {
   const Toolchain& toolchain = failing.toolchain();
   static const Toolchain usual = choose_toolchains({}).at(0);
   const bool on_cpu = session.plan().device == "cpu";
@@ -70,6 +68,7 @@ Repro write_repro(const FailingProgram& failing, const fs::path& stem, bool othe
   std::vector<std::string> remarks = remarks_on(failing, session.info());
   const auto write_script = [&](const fs::path& path) {
     request::WriteScript write{failing.program.name, failing.finding(), remarks};
+    write.device = session.plan().device;
     if (compiler != usual.compiler) write.compiler = compiler.filename();
     if (on_cpu && toolchain.system.empty()) write.isa = toolchain.target();
     // The program may be right at its own sizes, so its kernel is then run at those of the refutation.
@@ -80,10 +79,11 @@ Repro write_repro(const FailingProgram& failing, const fs::path& stem, bool othe
 
   Repro repro{.script = stem.string() + ".py"};
   // Not where it will lie, since a neighbour named like a module would hide that module.
-  const fs::path trial = session.folder() / "repro_script.py";
+  const fs::path trial = session.folder() / ("script_of_" + failing.program.name + ".py");
   write_script(trial);
-  const Completed script =
-      run_program(session.plain_python(trial, compiler), session.plan().timeout + time_for_python_to_start);
+  const bool forks = in == ScriptIn::fork && on_cpu && compiler == usual.compiler;
+  const ScriptEnd script =
+      forks ? session.run_script_in_fork(trial, failing.program) : session.run_script(trial, compiler);
   repro.script_shows_it = script_shows(script, failing);
   repro.script_output = script.output;
 

@@ -4,7 +4,7 @@
 
 namespace assay {
 
-/// The files that show a fault without assay. Each was run in a fresh process.
+/// The files that show a fault without assay. Each was run.
 struct Repro {
   fs::path script;
   bool script_shows_it = false;
@@ -15,10 +15,13 @@ struct Repro {
   bool is_confirmed() const { return script_shows_it || !cpp.empty(); }
 };
 
+/// Where a script is tried. A fork serves only the CPU and the default compiler.
+enum class ScriptIn { fresh_process, fork };
+
 /// Writes STEM.py, and for a fault that may be one toolchain's, STEM.cpp and STEM.sh.
 /// `others_pass` says that another toolchain is known not to have the fault.
-Repro write_repro(const FailingProgram& failing, const fs::path& stem, bool others_pass,
-                  FuzzSession& session);
+Repro write_repro(const FailingProgram& failing, const fs::path& stem, bool others_pass, FuzzSession& session,
+                  ScriptIn in = ScriptIn::fresh_process);
 
 /// The text of a file with one case of that name.
 std::string case_file_of(const FailingProgram& failing, const std::string& name, FuzzSession& session);

@@ -1,3 +1,4 @@
+#include "harness/protocol/requests.hpp"
 #include "runner/cli/command_line.hpp"
 #include "runner/commands/commands.hpp"
 
@@ -13,6 +14,13 @@ void add_hunting_commands(CommandLine& line) {
                    "Stop after this many, if there is time for them")
       ->check(CLI::Range(1, 1'000'000'000).description(""))
       ->type_name("N");
+  fuzz->add_option("--family", line.options().fuzz_families,
+                   "Draw only these kinds of program (default: all)")
+      ->delimiter(',')
+      ->check(CLI::IsMember(spellings(Family())))
+      ->type_name("LIST");
+  fuzz->add_option("--corpus", line.options().corpus, "Go on from that run of fuzz, whose causes are no news")
+      ->type_name("RESULTS");
   fuzz->add_flag("--no-prove", line.options().no_prove, "Leave out the proofs, and so find no unsafe kernel");
 
   CLI::App* reduce = line.add("reduce", reduce_command, "Shrink a failing test of the last run to a script");

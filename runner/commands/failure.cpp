@@ -137,7 +137,7 @@ Reducer::Reduced Reducer::reduce(FuzzSession& session, const std::function<void(
 
   on_status("reducing it from " + count_of(failing.program.operators.size(), "operator"));
   // Smaller inputs can free an operator, and the other way round.
-  const auto step = [&](ShrinkStep what) { return shrink(failing, what, session, deadline); };
+  const auto step = [&](ShrinkStep what) { return shrink({&failing, 1}, what, session, {deadline}); };
   step(ShrinkStep::operators);
   do {
     on_status(count_of(failing.program.operators.size(), "operator") + " left; shrinking the inputs");

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -16,69 +15,108 @@
 namespace assay {
 namespace {
 
-size_t count_findings(const Triage& triage) {
-  return std::ranges::count_if(triage.groups(),
-                               [](const FailureGroup& group) { return !group.name.empty(); });
+size_t count_news(const Corpus& corpus) {
+  return std::ranges::count_if(
+      corpus.causes, [](const FoundCause& cause) { return !cause.name.empty() && !cause.is_known; });
 }
 
-Json summary_of(const Search& search, const Triage& triage) {
+Json summary_of(const Search& search, const Corpus& corpus) {
   Json findings = Json::array();
+  Json known = Json::array();
   Json unconfirmed = Json::array();
-  for (const FailureGroup& group : triage.groups()) {
-    (group.name.empty() ? unconfirmed : findings)
-        .push_back({{"name", group.name},
-                    {"kind", name_of(group.signature.kind)},
-                    {"message", group.message},
-                    {"toolchain", group.toolchain},
-                    {"operators", group.operators},
-                    {"source", group.source},
-                    {"programs", group.programs}});
+  for (const FoundCause& cause : corpus.causes) {
+    if (cause.programs.empty()) continue;
+    (cause.name.empty() ? unconfirmed
+     : cause.is_known   ? known
+                        : findings)
+        .push_back({{"name", cause.name},
+                    {"kind", cause.traits[0].signature.kind},
+                    {"message", cause.message},
+                    {"toolchain", cause.toolchain},
+                    {"family", cause.family},
+                    {"stage", cause.stage},
+                    {"culprit", cause.culprit},
+                    {"operator", cause.operator_name},
+                    {"operators", cause.traits[0].operators},
+                    {"source", cause.source},
+                    {"programs", cause.programs}});
   }
   Json reached;
   for (const char* group : {"lowerings", "overrides", "patterns"}) reached[group] = search.reached(group);
-  return {{"programs", search.tally().programs},
-          {"invalid", search.tally().invalid},
-          {"failed", search.tally().failed},
-          {"fleeting", triage.fleeting()},
-          {"unexamined", search.tally().unexamined},
-          {"reached", reached},
-          {"findings", findings},
-          {"unconfirmed", unconfirmed}};
+  const Search::Tally& tally = search.tally();
+  return {{"programs", tally.programs},     {"invalid", tally.invalid},
+          {"compiled", tally.compiled},     {"failed", tally.failed},
+          {"unexamined", tally.unexamined}, {"reached", reached},
+          {"findings", findings},           {"known", known},
+          {"unconfirmed", unconfirmed},     {"corpus", corpus}};
 }
 
-void print_summary(const Search& search, const Triage& triage, const RunInfo& info, const fs::path& out) {
+void print_summary(const Search& search, const Corpus& corpus, const RunInfo& info, const fs::path& out) {
   const Search::Tally& tally = search.tally();
+  size_t unconfirmed = 0;
+  size_t known = 0;
   print_line();
-  for (const FailureGroup& group : triage.groups()) {
-    if (group.name.empty()) continue;
-    print_line(
-        fmt::format("{:>5}  {}  {}", group.programs.size(), group.name, fmt::join(group.operators, " ")));
+  for (const FoundCause& cause : corpus.causes) {
+    if (cause.programs.empty()) continue;
+    if (cause.name.empty()) {
+      ++unconfirmed;
+    } else if (cause.is_known) {
+      ++known;
+    } else {
+      print_line(fmt::format("{:>5}  {:13}  {}", cause.programs.size(), cause.stage, cause.name));
+    }
   }
-  print_line(fmt::format("{} in {}, {} valid in eager; they reached {} and {}",
+  print_line(fmt::format("{} in {}, {} valid in eager; the {} that were compiled reached {} and {}",
                          count_of(tally.programs, "program"), format_duration(info.wall_seconds),
-                         tally.programs - tally.invalid, count_of(search.reached("lowerings"), "lowering"),
+                         tally.programs - tally.invalid, tally.compiled,
+                         count_of(search.reached("lowerings"), "lowering"),
                          count_of(search.reached("patterns"), "emitted pattern")));
-  const size_t findings = count_findings(triage);
-  if (const size_t dropped = triage.groups().size() - findings + triage.fleeting(); dropped > 0) {
+  const std::string details = display_path(out / "fuzz.json");
+  if (known > 0) print_line(fmt::format("{} showed again: see {}", count_of(known, "known cause"), details));
+  if (unconfirmed > 0) {
     print_line(fmt::format("{} did not show again, or not under plain torch.compile: see {}",
-                           count_of(dropped, "failure"), display_path(out / "fuzz.json")));
+                           count_of(unconfirmed, "failure"), details));
   }
   if (tally.unexamined > 0) {
     print_line(fmt::format("time ran out before {} could be looked into: see {}",
                            count_of(tally.unexamined, "failure"), display_path(out / "programs.jsonl")));
   }
-  if (findings == 0) return print_line("no findings", Style::green);
-  print_line(fmt::format("{}: cases in {}, and scripts in {}", count_of(findings, "finding"),
+  const size_t news = count_news(corpus);
+  if (news == 0) return print_line(known > 0 ? "no new findings" : "no findings", Style::green);
+  print_line(fmt::format("{}: cases in {}, and scripts in {}", count_of(news, "finding"),
                          display_path(out / "findings"), display_path(out / "repro")),
              Style::red);
 }
 
+/// The bundled cases, and the findings that have gathered in the output folder.
+Words files_to_mutate(const fs::path& out) {
+  Words files;
+  for (const fs::path& folder : {project_folder() / "cases", out / "findings"}) {
+    if (!fs::is_directory(folder)) continue;
+    for (const fs::path& file : fs::directory_iterator(folder)) {
+      if (file.extension() == ".py" && !file.filename().string().starts_with('_')) files.push_back(file);
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+SearchOptions search_options(const Options& options) {
+  SearchOptions search{.deadline = deadline_after(Duration(options.fuzz_time)),
+                       .programs = options.fuzz_programs,
+                       .parents = files_to_mutate(fs::absolute(options.out))};
+  const Words& names = spellings(Family());
+  for (size_t at = 0; at < names.size(); ++at) {
+    if (options.fuzz_families.empty() || std::ranges::count(options.fuzz_families, names[at]) > 0)
+      search.families.push_back(static_cast<Family>(at));
+  }
+  return search;
+}
+
 Plan plan_fuzzing(const Options& options, ForkServer& server) {
-  if (!options.device.empty() && options.device != "cpu")
-    throw Error("assay fuzz runs on the CPU only", "Leave out --device. On a GPU, try `assay run --stress`.");
   if (!options.dtypes.empty()) print_warning("--dtype is ignored, since each program mixes dtypes");
-  Plan plan = draft_plan(options, "cpu");
-  plan.coverage = true;  // It guides the search.
+  Plan plan = draft_plan(options, options.device.empty() ? "cpu" : options.device);
+  plan.coverage = true;  // For the summary.
   choose_device(options, server, plan);
   std::erase_if(plan.toolchains, [](const Toolchain& toolchain) {
     if (!toolchain.skip_reason.empty())
@@ -94,7 +132,8 @@ Plan plan_fuzzing(const Options& options, ForkServer& server) {
 
 int fuzz_command(const Options& options) {
   const auto start = Clock::now();
-  const SearchLimits limits{deadline_after(Duration(options.fuzz_time)), options.fuzz_programs};
+  const SearchOptions wanted = search_options(options);
+  Corpus corpus = options.corpus.empty() ? Corpus() : Corpus::load(run_named(options.corpus, options));
   catch_interrupts();
   const double cpu_before = cpu_seconds_so_far();
   std::optional<ForkServer> server(std::in_place);
@@ -114,29 +153,29 @@ int fuzz_command(const Options& options) {
   print_line(fmt::format("fuzzing PyTorch {} with the seed {}", info.torch, plan.seed), Style::bold);
 
   const bool live = is_terminal(stdout);
-  Triage triage(session, std::move(folders), [&](const FailureGroup& group, Outcome& outcome) {
+  Triage triage(session, corpus.causes, std::move(folders), [&](const FoundCause& cause, Outcome& outcome) {
     output.write_artifacts(outcome.record, *outcome.toolchain, outcome.result);
     Expectations::load({}).judge(outcome.result);
     output.append(outcome.result);
     ++info.planned;
     if (live) redraw_line("");
     print("found ", Style::red);
-    print_line(fmt::format("{} [{}]: {}", group.name, group.toolchain, group.message));
+    print_line(fmt::format("{} [{}]: {}", cause.name, cause.toolchain, cause.message));
     std::fflush(stdout);
   });
   const Descriptor log = output.files().open_growing("programs.jsonl");
-  Search search(session, triage,
+  Search search(session, wanted, corpus, triage,
                 [&](const Json& line) { write_all(log, to_text(line) + '\n', out / "programs.jsonl"); });
   const auto save_summary = [&] {
-    output.files().write("fuzz.json", to_text(summary_of(search, triage), 2) + '\n');
+    output.files().write("fuzz.json", to_text(summary_of(search, corpus), 2) + '\n');
   };
   try {
-    search.run(limits, [&] {
+    search.run([&] {
       save_summary();
       if (!live) return;
-      const double left = std::max(0.0, Duration(limits.deadline - Clock::now()).count());
+      const double left = std::max(0.0, Duration(wanted.deadline - Clock::now()).count());
       redraw_line(fmt::format("{}, {}, {} left", count_of(search.tally().programs, "program"),
-                              count_of(count_findings(triage), "finding"), format_duration(left)));
+                              count_of(count_news(corpus), "finding"), format_duration(left)));
     });
     info.state = RunState::complete;
   } catch (const Interrupted&) {
@@ -152,8 +191,8 @@ int fuzz_command(const Options& options) {
   output.write_info(info);
   const StoredRun run = load_run(out);
   write_report({&run, 1}, nullptr, out / "report");
-  print_summary(search, triage, info, out);
-  return info.state != RunState::complete ? interrupted_status : count_findings(triage) > 0 ? 1 : 0;
+  print_summary(search, corpus, info, out);
+  return info.state != RunState::complete ? interrupted_status : count_news(corpus) > 0 ? 1 : 0;
 }
 
 }  // namespace assay

@@ -49,6 +49,8 @@ struct Options {
   std::string dask;                 ///< a scheduler's address, or "local"
   double fuzz_time = 60;            ///< in seconds
   int fuzz_programs = 0;            ///< no limit if 0
+  std::vector<std::string> fuzz_families;
+  std::string corpus;  ///< the run that `fuzz` goes on from
   int jobs = 0;
   double timeout = 120;
   uint64_t seed = 0;

@@ -75,7 +75,8 @@ def _overlaps(operation: Operation, arguments: Arguments) -> bool:
                 continue
             ours, theirs = _addresses(target), _addresses(other)
             width = max(target.element_size(), other.element_size())
-            in_step = torch.Tag.pointwise in operation.operator.tags and torch.equal(ours, theirs)
+            is_pointwise = operation.name == "copy" or torch.Tag.pointwise in operation.operator.tags
+            in_step = is_pointwise and torch.equal(ours, theirs)
             if not in_step and torch.isin(ours // width, theirs // width).any():
                 return True
     return False

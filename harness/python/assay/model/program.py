@@ -32,7 +32,7 @@ class Program:
     device: str = "cpu"
     seed: int = 0
     config: Mapping[str, Any] = field(default_factory=dict)
-    dynamic: bool = True
+    dynamic: bool | None = True
     backward: bool = False
     raises: Raises | None = None
     rtol: float | None = None

@@ -460,17 +460,39 @@ class StoredProgram:
     marks: list[str] = field(default_factory=list)
 
 
+class Depth(str, Enum):
+    DYNAMO = "dynamo"
+    GRAPH = "graph"
+    CODE = "code"
+    KERNELS = "kernels"
+    ALL = "all"
+
+
+class Family(str, Enum):
+    OPERATORS = "operators"
+    ALIASING = "aliasing"
+    INDEXING = "indexing"
+    PYTHON = "python"
+    SEQUENCES = "sequences"
+    PATTERNS = "patterns"
+    TRAINING = "training"
+    MUTANTS = "mutants"
+
+
 @dataclass(frozen=True)
-class DrawPrograms(Request[list[StoredProgram]]):
+class DrawnProgram:
+    program: StoredProgram
+    family: Family
+    screen: Depth
+    features: list[str]
+
+
+@dataclass(frozen=True)
+class DrawPrograms(Request[list[DrawnProgram]]):
     seed: int
     numbers: list[int]
-    merits: dict[str, float]
-
-
-@dataclass(frozen=True)
-class FocusProgram(Request[list[StoredProgram]]):
-    name: str
-    size: str
+    families: list[Family]
+    parents: list[str]
 
 
 @dataclass(frozen=True)
@@ -493,18 +515,20 @@ class ProposeMoves(Request[list[StoredProgram]]):
 
 
 @dataclass(frozen=True)
-class RemoveOperators(Request[list[StoredProgram]]):
-    name: str
-    features: list[str]
-
-
-@dataclass(frozen=True)
 class WriteScript(Request[str]):
     name: str
     finding: Finding
     remarks: list[str]
     compiler: str
     isa: str
+    device: str
+
+
+@dataclass(frozen=True)
+class RunScript(Request[bool]):
+    name: str
+    script: str
+    cache: str
 
 
 @dataclass(frozen=True)

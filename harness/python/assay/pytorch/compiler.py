@@ -13,6 +13,7 @@ import torch
 from assay.model.errors import NeedsCompile, summarise
 from assay.pytorch.patches import private
 
+_PREFIXED = ("dynamo", "functorch")
 _serial = itertools.count()
 
 
@@ -35,11 +36,21 @@ class Compiled:
 
 @contextlib.contextmanager
 def patched(settings: Mapping[str, Any]) -> Iterator[None]:
-    """Patches Inductor's settings, and Dynamo's for the names that start with `dynamo.`."""
-    dynamo = {name.removeprefix("dynamo."): value for name, value in settings.items() if name.startswith("dynamo.")}
-    inductor = {name: value for name, value in settings.items() if not name.startswith("dynamo.")}
-    with private("torch._inductor.config").patch(inductor), private("torch._dynamo.config").patch(dynamo):
+    """Patches Inductor's settings, and for names that start with `dynamo.` or `functorch.` those of that part."""
+    parts: dict[str, dict[str, Any]] = {"inductor": {}}
+    for name, value in settings.items():
+        part, setting = owner_of(name)
+        parts.setdefault(part, {})[setting] = value
+    with contextlib.ExitStack() as stack:
+        for part, changes in parts.items():
+            stack.enter_context(private(f"torch._{part}.config").patch(changes))
         yield
+
+
+def owner_of(setting: str) -> tuple[str, str]:
+    """The part of the compiler whose `config` holds a setting, and its name there."""
+    part, _, name = setting.partition(".")
+    return (part, name) if part in _PREFIXED else ("inductor", setting)
 
 
 @contextlib.contextmanager
@@ -73,12 +84,12 @@ def setting(name: str) -> Any:
 def setting_names() -> list[str]:
     return [
         *private("torch._inductor.config")._config,
-        *(f"dynamo.{n}" for n in private("torch._dynamo.config")._config),
+        *(f"{part}.{name}" for part in _PREFIXED for name in private(f"torch._{part}.config")._config),
     ]
 
 
 def settings_snapshot() -> list[Any]:
-    modules = (private("torch._inductor.config"), private("torch._dynamo.config"))
+    modules = [private(f"torch._{part}.config") for part in ("inductor", *_PREFIXED)]
     unset = private("torch.utils._config_module:_UNSET_SENTINEL")
     return [_value(entry, unset) for module in modules for entry in module._config.values()]
 

@@ -19,7 +19,7 @@ class Traced:
 class Tracer:
     """Call `call` as the subject. It runs in eager, and `graphs` holds what went through each graph."""
 
-    def __init__(self, subject: Callable[..., Any], dynamic: bool, keep: Callable[[Sequence[Any]], Any]) -> None:
+    def __init__(self, subject: Callable[..., Any], dynamic: bool | None, keep: Callable[[Sequence[Any]], Any]) -> None:
         """`keep` copies a graph's inputs, before it may write to them."""
         self.graphs: list[Traced] = []
         self._keep = keep

@@ -12,7 +12,8 @@ from assay.pytorch.patches import private
 
 _WORDS = {"true": True, "false": False, "none": None}
 # With one of these on, a test could pass without generating any code.
-_MUST_STAY_OFF = ("fx_graph_cache", "fx_graph_remote_cache", "dynamo.suppress_errors", "dynamo.disable")
+_MUST_STAY_OFF = {"fx_graph_cache", "fx_graph_remote_cache", "dynamo.suppress_errors", "dynamo.disable"}
+_MUST_STAY_OFF |= {"functorch.enable_autograd_cache", "functorch.enable_remote_autograd_cache"}
 
 
 def parse(words: Iterable[str]) -> dict[str, Any]:
@@ -48,8 +49,8 @@ def applied(settings: Mapping[str, Any]) -> Iterator[None]:
 
 
 def _current(name: str) -> Any:
-    module = private("torch._dynamo.config" if name.startswith("dynamo.") else "torch._inductor.config")
-    return getattr(module, name.removeprefix("dynamo."))
+    part, setting = compiler.owner_of(name)
+    return getattr(private(f"torch._{part}.config"), setting)
 
 
 def _value_for(name: str, text: str) -> Any:

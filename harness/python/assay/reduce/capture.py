@@ -89,6 +89,7 @@ def _editable(
         seed=program.seed,
         config=dict(program.config),
         dynamic=program.dynamic,
+        fullgraph=program.fullgraph,
         backward=program.backward,
         grad_enabled=program.grad_enabled,
         raises=next(base.__name__ for base in raises.__mro__ if hasattr(builtins, base.__name__)) if raises else "",

@@ -7,11 +7,13 @@ import functools
 import itertools
 import math
 import sys
-from collections.abc import Callable, Mapping
+import textwrap
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 
@@ -19,12 +21,17 @@ from assay.compare.snapshot import largest_defined, take_snapshot
 from assay.inputs.copies import copy_inputs
 from assay.model.program import Call, Program
 from assay.pytorch import eager
-from assay.reduce.statement import Statement
+from assay.reduce.statement import Statement, needed
 
 Values = dict[str, Any]
 
 MODULES = {"torch": torch, "F": torch.nn.functional, "math": math}
 """What statements may name besides values."""
+
+CACHES = {"fx_graph_cache": True, "functorch.enable_autograd_cache": True}
+"""The settings that turn on the caches which assay turns off."""
+
+Editable = TypeVar("Editable", bound="EditableProgram")
 
 _serial = itertools.count()
 
@@ -39,7 +46,8 @@ class EditableProgram:
     """The inputs by name. It is compiled at the first."""
     seed: int
     config: Mapping[str, Any] = field(default_factory=dict)
-    dynamic: bool = True
+    dynamic: bool | None = True
+    fullgraph: bool = True
     backward: bool = False
     grad_enabled: bool = False
     raises: str = ""
@@ -48,17 +56,33 @@ class EditableProgram:
     atol: float | None = None
     preamble: str = ""
     """What it needs of a case's file, such as an operator of the user's."""
+    definitions: tuple[Statement, ...] = ()
+    """The imports, functions and classes that its statements use."""
     device: str = "cpu"
     compiles_once: bool = False
     """Later calls are left out if they would compile again."""
 
-    def but(self, **changes: Any) -> "EditableProgram":
+    def but(self: Editable, **changes: Any) -> Editable:
         return dataclasses.replace(self, **changes)
+
+    def on(self: Editable, device: str) -> Editable:
+        return self if device == self.device else self.but(device=device, calls=copy_inputs(self.calls, device))
 
     def source(self, name: str) -> str:
         returned = f"return {', '.join(self.outputs)}".strip()
-        lines = [*(statement.line for statement in self.statements), returned]
-        return f"def {name}({', '.join(self.calls[0])}):\n" + "".join(f"    {line}\n" for line in lines)
+        return function_source(name, self.calls[0], [*(statement.line for statement in self.statements), returned])
+
+    def head(self) -> str:
+        """All that must stand before its source."""
+        return "\n\n\n".join(filter(None, [self.preamble, *(each.code for each in self.definitions)]))
+
+    def listing(self) -> str:
+        """What to show of it."""
+        return self.source("program")
+
+    def scope(self, call: Values) -> Values:
+        """What the statements start from."""
+        return {**vars(_preamble(self.head())), **copy_inputs(call)}
 
     def program(self) -> Program:
         calls = [
@@ -72,6 +96,7 @@ class EditableProgram:
             seed=self.seed,
             config=self.config,
             dynamic=self.dynamic,
+            fullgraph=self.fullgraph,
             backward=self.backward,
             grad_enabled=self.grad_enabled,
             raises=getattr(builtins, self.raises) if self.raises else None,
@@ -95,7 +120,7 @@ class EditableProgram:
 
     def trace(self, call: Values) -> Values:
         """Each value as eager first gives it, as far as eager gets."""
-        scope = {**vars(_preamble(self.preamble)), **copy_inputs(call)}
+        scope = self.scope(call)
         values = dict(call)
         with contextlib.suppress(Exception), torch.set_grad_enabled(self.grad_enabled):
             for statement in self.statements:
@@ -105,13 +130,14 @@ class EditableProgram:
 
     def pruned(self) -> "EditableProgram":
         """Without the statements and inputs that no output and no write needs."""
-        needed, kept = set(self.outputs), []
+        wanted, kept = set(self.outputs), []
         for statement in reversed(self.statements):
-            if statement.is_write or statement.name in needed:
-                needed.update(statement.uses)
+            if statement.is_write or statement.name in wanted:
+                wanted.update(statement.uses)
                 kept.append(statement)
-        calls = tuple({name: value for name, value in call.items() if name in needed} for call in self.calls)
-        return self.but(statements=tuple(reversed(kept)), calls=calls)
+        calls = tuple({name: value for name, value in call.items() if name in wanted} for call in self.calls)
+        definitions = needed(self.definitions, " ".join(wanted))
+        return self.but(statements=tuple(reversed(kept)), calls=calls, definitions=definitions)
 
     def tidied(self) -> "EditableProgram":
         """With inputs named x0, x1, ... and values v0, v1, ..."""
@@ -131,11 +157,29 @@ class EditableProgram:
     def load(path: Path) -> "EditableProgram":
         """Only for files that this command has just written: they are pickles."""
         editable: EditableProgram = torch.load(path, weights_only=False)
-        return editable
+        return editable.but(calls=tuple(map(_with_common_bases, editable.calls)))
 
     def _function(self) -> Callable[..., Any]:
-        function: Callable[..., Any] = _module(self.source("program"), vars(_preamble(self.preamble))).program
+        function: Callable[..., Any] = _module(self.source("program"), vars(_preamble(self.head()))).program
         return function
+
+
+def function_source(name: str, parameters: Iterable[str], lines: Iterable[str]) -> str:
+    return f"def {name}({', '.join(parameters)}):\n" + textwrap.indent("\n".join(lines), "    ") + "\n"
+
+
+def _with_common_bases(call: Values) -> Values:
+    """A pickle keeps the memory that inputs share, but not their base, by which the compiler knows aliases."""
+    plain = {id(t): t for t in call.values() if isinstance(t, torch.Tensor) and t.numel() and not t.requires_grad}
+    memories = {key: (t.untyped_storage().data_ptr(), t.dtype) for key, t in plain.items() if t.layout == torch.strided}
+    users, views = Counter(memories.values()), {}
+    bases: dict[tuple[int, torch.dtype], torch.Tensor] = {}
+    for key, memory in memories.items():
+        if users[memory] > 1:
+            tensor = plain[key]
+            base = bases.setdefault(memory, tensor.new_empty(0).set_(tensor.untyped_storage()))
+            views[key] = base.as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
+    return {name: views.get(id(value), value) for name, value in call.items()}
 
 
 @functools.cache

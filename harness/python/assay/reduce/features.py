@@ -7,6 +7,7 @@ import torch
 from assay.inputs.copies import tensors_in
 from assay.reduce.editable import EditableProgram, Values
 from assay.reduce.statement import Statement
+from assay.reduce.stepped import SteppedProgram
 
 
 def feature_of(statement: Statement, values: Values) -> str:
@@ -20,13 +21,16 @@ def feature_of(statement: Statement, values: Values) -> str:
 
 def features_of(editable: EditableProgram) -> dict[str, str]:
     """By the name of each statement that is an operator."""
+    if isinstance(editable, SteppedProgram):
+        return editable.features()
     values = editable.trace(editable.calls[0])
     found = {statement.name: feature_of(statement, values) for statement in editable.statements}
     return {name: feature for name, feature in found.items() if feature}
 
 
 def settings_of(editable: EditableProgram) -> list[str]:
-    return [*(f"{name}={value}" for name, value in editable.config.items()), *["backward"] * editable.backward]
+    settings = [f"{name}={value}" for name, value in editable.config.items()]
+    return [*settings, *["backward"] * editable.backward, f"dynamic={editable.dynamic}"]
 
 
 def _kind_of(tensor: Any) -> str:

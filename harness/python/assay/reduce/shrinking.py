@@ -27,14 +27,18 @@ class Clue:
     """As a comparison calls it: "output 2"."""
     shape: Sequence[int] = ()
     index: Sequence[int] = ()
+    call: int = 0
 
     @staticmethod
     def of(finding: Finding) -> "Clue":
-        elements = finding.mismatch
-        return Clue(elements.tensor, elements.shape, elements.worst[0].index) if elements and elements.worst else Clue()
+        elements, call = finding.mismatch, int(found[1]) if (found := re.fullmatch(r"call (\d+)", finding.size)) else 0
+        if not elements or not elements.worst:
+            return Clue(call=call)
+        return Clue(elements.tensor, elements.shape, elements.worst[0].index, call)
 
 
 def operator_moves(editable: EditableProgram, clue: Clue) -> Iterator[Move]:
+    yield from _call_moves(editable, clue.call)
     statements, traces = editable.statements, [editable.trace(call) for call in editable.calls]
     plain = editable if clue.tensor.startswith("gradient") else _without_gradients(editable)
     if clue.tensor.startswith("output") and len(statements) > 2:
@@ -70,10 +74,12 @@ def operator_moves(editable: EditableProgram, clue: Clue) -> Iterator[Move]:
         yield f"no {name}", partial(editable.but, config={k: v for k, v in editable.config.items() if k != name})
 
 
-def without(editable: EditableProgram, names: Sequence[str]) -> EditableProgram:
-    """With inputs in the place of these statements."""
-    traces = [editable.trace(call) for call in editable.calls]
-    return _cut(editable, traces, [statement for statement in editable.statements if statement.name in names])
+def _call_moves(editable: EditableProgram, failing: int) -> Iterator[Move]:
+    calls = editable.calls
+    histories = [(failing,), (0, failing), tuple(range(failing + 1))] if len(calls) > 1 else []
+    histories += [(*range(at), *range(at + 1, len(calls))) for at in range(failing if len(calls) > 2 else 0)]
+    for history in (tuple(dict.fromkeys(each)) for each in histories):
+        yield f"the calls {history} of {len(calls)}", partial(editable.but, calls=tuple(calls[at] for at in history))
 
 
 def _halvings(count: int) -> list[int]:

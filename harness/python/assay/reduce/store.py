@@ -6,13 +6,18 @@ Eager may kill its process, so the assay command makes each of these requests in
 import uuid
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
+
+import torch
 
 from assay.model.program import Call, Program
 from assay.protocol.messages import CaptureCall, ProposeMoves, ShrinkStep, StoredProgram
 from assay.reduce import capture, shrinking
 from assay.reduce.editable import EditableProgram
 from assay.reduce.features import features_of, settings_of
+from assay.reduce.shrinking import Clue
 from assay.reduce.simplifying import input_moves
+from assay.reduce.stepped import SteppedProgram
 
 SUFFIX = ".program"
 
@@ -28,7 +33,7 @@ class ProgramStore:
         name = name or f"program_{uuid.uuid4().hex}"
         editable.save(self._path_of(name))
         operators = list(features_of(editable).values())
-        return StoredProgram(name, operators, settings_of(editable), editable.source("program"), list(marks))
+        return StoredProgram(name, operators, settings_of(editable), editable.listing(), list(marks))
 
     def capture(self, wanted: CaptureCall, cases: Path | None, program: Program, call: Call) -> None:
         """Stores copies of the call as capturedNNNN, if it is the wanted one. `cases` is the file of a case."""
@@ -44,28 +49,24 @@ class ProgramStore:
         self._path_of(name).unlink()
         return [self.add(editable)] if editable.is_valid(defined=False) else []
 
-    def focus(self, name: str, size: str) -> list[StoredProgram]:
-        """The program with only the call that failed, and then with the one that compiled it too."""
-        editable = self.load(name).but(compiles_once=False)
-        at = next((at for at, call in enumerate(editable.program().calls) if call.size == size), 0)
-        histories = [(at,), (0, at)] if at else [(0,)]
-        return [self.add(editable.but(calls=tuple(editable.calls[at] for at in history))) for history in histories]
-
     def propose(self, request: ProposeMoves) -> list[StoredProgram]:
         """The next moves that eager accepts, each with the `marks` by which to know that it was tried.
 
-        The file "move" names the one at hand, in case eager dies of it.
+        The file NAME.move names the one at hand, in case eager dies of it.
         """
         editable = self.load(request.name)
         defined = editable.is_valid()
         of_operators = request.step == ShrinkStep.OPERATORS
-        moves = shrinking.operator_moves if of_operators else input_moves
+        if isinstance(editable, SteppedProgram):
+            moves = editable.moves() if of_operators else iter(())
+        else:
+            moves = (shrinking.operator_moves if of_operators else input_moves)(editable, Clue.of(request.finding))
         proposals: list[StoredProgram] = []
         seen = {*request.tried, _outline(editable)}
-        for move, make in moves(editable, shrinking.Clue.of(request.finding)):
+        for move, make in moves:
             if move in seen:
                 continue
-            (self._folder / "move").write_text(move)
+            (self._folder / f"{request.name}.move").write_text(move)
             try:
                 smaller = make().pruned()
             except Exception:
@@ -78,22 +79,16 @@ class ProgramStore:
                     break
         return proposals
 
-    def without(self, name: str, features: Sequence[str]) -> list[StoredProgram]:
-        """The program with inputs in the place of those operators, if that is still a program."""
-        editable = self.load(name)
-        try:
-            rest = shrinking.without(editable, [at for at, found in features_of(editable).items() if found in features])
-        except ValueError:
-            return []
-        used = {name for statement in rest.statements for name in statement.uses}
-        ends = [each.name for each in rest.statements if not each.is_write and each.name not in used]
-        rest = rest.but(outputs=tuple(dict.fromkeys((*rest.outputs, *ends)))).pruned()
-        return [self.add(rest)] if rest.statements and rest.is_valid() else []
-
     def _path_of(self, name: str) -> Path:
         return self._folder / f"{name}{SUFFIX}"
 
 
 def _outline(editable: EditableProgram) -> str:
     """Equal for the results of two moves that come to the same."""
-    return f"{editable.source('program')}{settings_of(editable)}"
+    return (
+        f"{editable.listing()}{settings_of(editable)}{[list(map(_shape_of, call.values())) for call in editable.calls]}"
+    )
+
+
+def _shape_of(value: Any) -> Any:
+    return (value.shape, value.dtype) if isinstance(value, torch.Tensor) else value

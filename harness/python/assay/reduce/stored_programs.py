@@ -1,10 +1,16 @@
-"""A test for each program in the store of a `fuzz` or `reduce`."""
+"""The tests of each program in the store of a `fuzz` or `reduce`: one for each depth, and one that records it."""
 
+import dataclasses
 from pathlib import Path
 
-from assay.model.program import Program
+from assay.check import Check
+from assay.explain import traces
+from assay.model.program import Options, Program
 from assay.model.result import Stage
-from assay.reduce.editable import EditableProgram
+from assay.protocol.messages import Depth
+from assay.pytorch import compiler, hooks, pipeline
+from assay.pytorch.patches import Patches
+from assay.reduce.editable import CACHES, EditableProgram
 from assay.reduce.replay import Replay
 from assay.reduce.store import SUFFIX
 from assay.sources.base import Context, ProgramTest, SuiteOptions, Test
@@ -12,23 +18,55 @@ from assay.sources.base import Context, ProgramTest, SuiteOptions, Test
 
 def assay_tests(_device: str, options: SuiteOptions) -> list[Test]:
     paths = list(options.programs.glob(f"*{SUFFIX}"))
-    return [*map(StoredTest, paths), *map(ReplayTest, paths)]
+    return [*(StoredTest(path, depth) for path in paths for depth in Depth), *map(ReplayTest, paths)]
 
 
 class StoredTest(ProgramTest):
     dtype = "float32"
     line = 1
 
-    def __init__(self, path: Path) -> None:
-        self.name = path.stem
+    def __init__(self, path: Path, depth: Depth) -> None:
+        self.name = f"{path.stem} {depth.value}"
         self._path = path
+        self._depth = depth
+        self._runs_kernels = depth in (Depth.KERNELS, Depth.ALL)
+        self._is_done = False
 
     def source(self) -> str:
         return ""
 
     def programs(self, context: Context) -> list[Program]:
         context.recorder.enter(Stage.INPUTS)
-        return [EditableProgram.load(self._path).program()]
+        if self._depth is Depth.KERNELS:
+            context.backend.proofs = None
+        return [EditableProgram.load(self._path).on(context.device).program()]
+
+    def prepare(self, context: Context) -> None:
+        """With no kernel to wait for, all is done here."""
+        super().prepare(context) if self._runs_kernels else self.run(context)
+
+    def run(self, context: Context) -> None:
+        if self._runs_kernels:
+            super().run(context)
+        elif not self._is_done:
+            self._is_done = True
+            self._stop_short(self.programs(context)[0], context)
+
+    def _stop_short(self, program: Program, context: Context) -> None:
+        program = dataclasses.replace(program, config={k: v for k, v in program.config.items() if k not in CACHES})
+        with Patches() as patches:
+            if self._depth is Depth.DYNAMO:
+                options = {"backend": "eager", "dynamic": program.dynamic, "fullgraph": program.fullgraph}
+                compiled = compiler.Compiled(program.subject, options)
+                Check(program, context.backend, Options(dry_run=False), compiled).finish()
+            elif self._depth is Depth.GRAPH:
+                pipeline.stop_before_lowering(patches, lambda *graph: traces.run_graph(*graph, None))
+                Check(program, context.backend, Options(dry_run=False)).finish()
+            else:
+                # The command would build each kernel that it hears of.
+                hooks.take_over_kernels(patches, lambda *_source: lambda *_args: None)
+                Check(program, context.backend, Options()).generate_code()
+                context.backend.proofs = None
 
 
 class ReplayTest(Test):

@@ -84,12 +84,17 @@ def inputs_to_source(inputs: Mapping[str, Any]) -> list[str]:
     tensors = [value for value in inputs.values() if isinstance(value, torch.Tensor)]
     if any(tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested for tensor in tensors):
         raise NoSource("a sparse, nested or quantized tensor")
-    users = Counter(tensor.untyped_storage().data_ptr() for tensor in tensors if tensor.numel())
+    distinct = {id(tensor): tensor for tensor in tensors}.values()
+    users = Counter(tensor.untyped_storage().data_ptr() for tensor in distinct if tensor.numel())
+    first_names: dict[int, str] = {}
     memories: dict[int, str] = {}
     lines = []
     for name, value in inputs.items():
         if not isinstance(value, torch.Tensor):
             lines.append(f"{name} = {to_source(value)}")
+            continue
+        if first_names.setdefault(id(value), name) != name:
+            lines.append(f"{name} = {first_names[id(value)]}")
             continue
         tensor, address = value.detach(), value.untyped_storage().data_ptr()
         strides = f"{tuple(tensor.shape)}, {tensor.stride()}"

@@ -13,7 +13,9 @@ from assay.compare.snapshot import take_snapshot
 from assay.inputs.seeding import Generators, seed_generators
 from assay.model.result import Aspect, Finding, Kind
 from assay.protocol.messages import WriteScript
-from assay.reduce.editable import EditableProgram
+from assay.pytorch import compiler
+from assay.reduce.editable import CACHES, EditableProgram
+from assay.reduce.stepped import SteppedProgram
 from assay.reduce.to_source import inputs_to_source, to_source
 
 _IMPORTS = {
@@ -25,6 +27,7 @@ _IMPORTS = {
 }
 _VECTOR_BITS = {"scalar": 1, "avx2": 256, "avx512": 512}
 _WIDTH = 116
+_CACHES_ON = '\nos.environ.update(TORCHINDUCTOR_FX_GRAPH_CACHE="1", TORCHINDUCTOR_AUTOGRAD_CACHE="1")\n'
 _MODULE_STATE = "{name: value.clone() for name, value in module.state_dict().items()}"
 # For the aspects that `assert_close` does not see: what `run` returns, and the templates that it needs.
 _FACTS = {
@@ -41,8 +44,9 @@ def fill_template(name: str, **parts: str) -> str:
 
 
 def script_of(editable: EditableProgram, request: WriteScript) -> str:
-    editable, kind = editable.tidied(), request.finding.kind
-    options = {name: value for name, value in editable.config.items() if not name.startswith("dynamo.")}
+    editable, kind = editable.on(request.device or editable.device).tidied(), request.finding.kind
+    config = {compiler.owner_of(name): value for name, value in editable.config.items() if name not in CACHES}
+    options = {name: value for (part, name), value in config.items() if part == "inductor"}
     options |= {"cpp.simdlen": _VECTOR_BITS[request.isa]} if request.isa in _VECTOR_BITS else {}
     aspect = request.finding.aspect if kind == Kind.MISMATCH and not editable.raises else None
     # PyTorch alone has one way to give both sides the same draws.
@@ -50,15 +54,17 @@ def script_of(editable: EditableProgram, request: WriteScript) -> str:
     options |= {"fallback_random": True} if seeds else {}
     keywords = {"dynamic": editable.dynamic} | ({"options": options} if options else {})
     # Without it, Dynamo would run in eager what it cannot trace.
-    keywords |= {"fullgraph": True} if kind in (Kind.CODEGEN_ERROR, Kind.RECOMPILES) else {}
-    dynamo = {name: value for name, value in editable.config.items() if name.startswith("dynamo.")}
-    settings = [f"torch._{name.replace('.', '.config.', 1)} = {to_source(value)}" for name, value in dynamo.items()]
+    keywords |= {"fullgraph": True} if kind in (Kind.CODEGEN_ERROR, Kind.RECOMPILES) and editable.fullgraph else {}
+    others = {key: value for key, value in config.items() if key[0] != "inductor"}
+    settings = [f"torch._{part}.config.{name} = {to_source(value)}" for (part, name), value in others.items()]
     settings += ["torch._dynamo.config.error_on_recompile = True"] * (kind == Kind.RECOMPILES)
-    settings += ["torch.set_grad_enabled(False)"] * (not editable.grad_enabled and bool(options or editable.preamble))
+    settings += ["torch.set_grad_enabled(False)"] * (not editable.grad_enabled and bool(options or editable.head()))
     check = "raises" if editable.raises else "differs" if kind == Kind.MISMATCH else "fails"
     result, helpers = _result_to_compare(editable, request.finding), ("tensors",) * (aspect is Aspect.DISTRIBUTION)
     if aspect in _FACTS:
         check, (result, helpers) = "unequal", _FACTS[aspect]
+    if isinstance(editable, SteppedProgram) and kind == Kind.MISMATCH:
+        check, result, helpers = "unequal", "outputs", ()
     check = "distribution" if aspect is Aspect.DISTRIBUTION else check
     seeding = f"    torch.manual_seed({editable.seed})\n" * seeds
     if result == _MODULE_STATE:
@@ -66,7 +72,7 @@ def script_of(editable: EditableProgram, request: WriteScript) -> str:
         settings.append(f"initial_state = {_MODULE_STATE}")
     body = fill_template(
         "script.txt",
-        preamble=editable.preamble,
+        preamble=editable.head(),
         program=editable.source("program"),
         inputs=_inputs_function(editable),
         helpers="\n\n".join(fill_template(f"{name}.txt") for name in helpers),
@@ -77,25 +83,31 @@ def script_of(editable: EditableProgram, request: WriteScript) -> str:
         keywords=_keywords(keywords),
         check=fill_template(
             f"{check}.txt",
-            first="run(compiled, 0)\n" * (len(editable.calls) > 1),
+            first="".join(f"run(compiled, {at})\n" for at in range(len(editable.calls) - 1)),
             call=str(len(editable.calls) - 1),
             tolerances=_tolerances(editable, request.finding),
             what=f"the results differ in {aspect and aspect.value}",
             error=editable.raises,
         ),
     )
-    compiler = f'\nos.environ.setdefault("CXX", {to_source(request.compiler)})\n' if request.compiler else ""
-    return _comment(request.remarks) + _imports(compiler + body, compiler) + "\n\n" + body
+    variables = f'\nos.environ.setdefault("CXX", {to_source(request.compiler)})\n' if request.compiler else ""
+    variables += _CACHES_ON * bool(CACHES.keys() & editable.config.keys())
+    return _comment(request.remarks) + _imports(variables + body, variables) + "\n\n" + body
 
 
 def case_of(editable: EditableProgram, name: str, remarks: Sequence[str]) -> str:
     editable = editable.tidied()
     keywords: dict[str, Any] = {"sizes": tuple(range(len(editable.calls)))}
-    keywords |= {"dynamic": False} if not editable.dynamic else {}
+    keywords |= {"dynamic": editable.dynamic} if not editable.dynamic else {}
+    keywords |= {"fullgraph": False} if not editable.fullgraph else {}
     keywords |= {"backward": True} if editable.backward else {}
     keywords |= {"config": dict(editable.config)} if editable.config else {}
     body = fill_template(
-        "case.txt", inputs=_inputs_function(editable), keywords=_keywords(keywords), program=editable.source(name)
+        "case.txt",
+        head=editable.head(),
+        inputs=_inputs_function(editable),
+        keywords=_keywords(keywords),
+        program=editable.source(name),
     )
     return f"{_comment(remarks)}{_imports(body)}\nfrom assay import case\n\n\n{body}"
 

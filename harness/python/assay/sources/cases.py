@@ -58,6 +58,7 @@ def build_program(
         seed=seed,
         config=case.config,
         dynamic=case.dynamic,
+        fullgraph=case.fullgraph,
         backward=case.backward,
         raises=case.raises,
         rtol=case.rtol,

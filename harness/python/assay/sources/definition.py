@@ -30,7 +30,8 @@ class Case:
     sizes: tuple[int, ...]
     kwargs: Mapping[str, Any]
     config: Mapping[str, Any]
-    dynamic: bool
+    dynamic: bool | None
+    fullgraph: bool
     backward: bool
     raises: Raises | None
     rtol: float | None
@@ -47,7 +48,8 @@ def case(
     sizes: Iterable[int] = (19, 37, 130),
     kwargs: Mapping[str, Any] | None = None,
     config: Mapping[str, Any] | None = None,
-    dynamic: bool = True,
+    dynamic: bool | None = True,
+    fullgraph: bool = True,
     backward: bool = False,
     raises: Raises | None = None,
     rtol: float | None = None,
@@ -64,7 +66,9 @@ def case(
         sizes: the case compiles at the first, and is compared with eager at each.
         kwargs: keyword arguments for every call.
         config: Inductor's settings to patch. A name that starts with `dynamo.` is Dynamo's.
-        dynamic: if false, compiles for each size and drops the checks for dynamic code.
+        dynamic: if false, compiles for each size and drops the checks for dynamic code. None drops them too, and
+            leaves it to Dynamo, which makes a size symbolic once it has changed.
+        fullgraph: if false, the subject may break the graph.
         backward: also compares the gradients of inputs and parameters that require one.
         raises: the error that eager and compiled must both give.
         rtol: replaces the relative tolerance of `torch.testing` for floating-point results.
@@ -101,6 +105,7 @@ def case(
                 kwargs=dict(kwargs or {}),
                 config=dict(config or {}),
                 dynamic=dynamic,
+                fullgraph=fullgraph,
                 backward=backward,
                 raises=raises,
                 rtol=rtol,

@@ -27,7 +27,7 @@ class LoadedFile:
     """A file whose tests are asked for by name."""
 
     def __init__(self, file: str, device: str, suites: SuiteOptions) -> None:
-        self.module = _import_file(file)
+        self.module = import_file(file)
         tests = _tests_of(self.module, device, suites)
         self._tests = {(test.name, test.dtype): test for test in tests}
         for test in (test for test in tests if test.qualified):
@@ -41,7 +41,7 @@ class LoadedFile:
         return self._tests[case, dtype]
 
 
-def _import_file(file: str) -> ModuleType:
+def import_file(file: str) -> ModuleType:
     """Imports it as `python FILE` would see its neighbours, but not as `__main__`."""
     path = Path(file)
     if path.parent == Path(__file__).with_name("suites"):
@@ -96,7 +96,7 @@ def _tests_of(module: ModuleType, device: str, suites: SuiteOptions) -> list[Tes
 
 
 def list_tests(file: str, device: str, suites: SuiteOptions) -> list[ListedTest]:
-    tests = _tests_of(_import_file(file), device, suites)
+    tests = _tests_of(import_file(file), device, suites)
     # The first call reads the neighbours, an edit to which may make a script of this file.
     if not tests and script_file.runner_of(file) == Runner.WORKER and _compiles_for_nobody(file):
         raise CaseError("it uses torch.compile, but defines no test; a helper's name starts with `_`")

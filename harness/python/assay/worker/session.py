@@ -137,23 +137,26 @@ class Session:
         return self._answer_about_programs(request)
 
     def _answer_about_programs(self, request: messages.Request[Any]) -> Any:
-        from assay.fuzz.generation import draw_program
+        from assay.fuzz.families import draw_program
         from assay.reduce import writing
+        from assay.reduce.plain import run_plainly
 
         store = self._store()
         match request:
-            case messages.DrawPrograms(seed, numbers, merits):
-                return [store.add(draw_program(seed, number, merits), f"program{number}") for number in numbers]
-            case messages.FocusProgram(name, size):
-                return store.focus(name, size)
+            case messages.DrawPrograms():
+                return [draw_program(request, number, store) for number in request.numbers]
             case messages.ValidateProgram(name):
                 return store.validate(name)
             case messages.ProposeMoves():
                 return store.propose(request)
-            case messages.RemoveOperators(name, features):
-                return store.without(name, features)
             case messages.WriteScript(name):
                 return writing.script_of(store.load(name), request)
+            case messages.RunScript(name, script, cache):
+                editable = store.load(name)
+                self._run_patches.close()
+                assert self._hooks is not None
+                self._hooks.close()
+                return run_plainly(editable, script, cache)
             case messages.WriteCase(name, case, remarks):
                 return writing.case_of(store.load(name), case, remarks)
         raise ProtocolError("nothing answers it")
@@ -216,7 +219,7 @@ class Session:
         if run.triton_cache:
             patches.set_variable("TRITON_CACHE_DIR", run.triton_cache)
         if run.programs:
-            for module in ("assay.fuzz.generation", "assay.reduce.stored_programs"):
+            for module in ("assay.fuzz.families", "assay.reduce.stored_programs"):
                 importlib.import_module(module)  # Once, and not in each fork.
             patches.enter_context(warnings.catch_warnings())
             warnings.simplefilter("ignore")
