@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "harness/base/interrupt.hpp"
 #include "harness/base/terminal.hpp"
@@ -136,6 +137,7 @@ int fuzz_command(const Options& options) {
   Corpus corpus = options.corpus.empty() ? Corpus() : Corpus::load(run_named(options.corpus, options));
   catch_interrupts();
   const double cpu_before = cpu_seconds_so_far();
+  ::setenv("ASSAY_RECORD", "0", 1);  // Nobody asks which programs an edit affects.
   std::optional<ForkServer> server(std::in_place);
   const Plan plan = plan_fuzzing(options, *server);
   const fs::path out = fs::absolute(options.out);

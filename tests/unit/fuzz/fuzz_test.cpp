@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "harness/fuzz/novelty.hpp"
-#include "harness/reduce/failure_signature.hpp"
+#include "harness/fuzz/causes.hpp"
 
 namespace assay {
 namespace {
@@ -44,7 +43,7 @@ TEST(FailureSignature, StaticCodeAndGraphBreaksAreNoFault) {
   EXPECT_TRUE(is_fault({.kind = Kind::codegen_error, .error = "InductorError"}));
 }
 
-TEST(Novelty, PatternsKeepTypesAndDropNamesAndNumbers) {
+TEST(Causes, PatternsKeepTypesAndDropNamesAndNumbers) {
   const auto load =
       patterns_in("{\n  auto tmp0 = Vectorized<float>::loadu(in_ptr0 + static_cast<int64_t>(x0));\n}");
   EXPECT_EQ(load.size(), 1);
@@ -55,17 +54,55 @@ TEST(Novelty, PatternsKeepTypesAndDropNamesAndNumbers) {
             patterns_in("auto tmp1 = static_cast<float>(-2.0);"));
 }
 
-TEST(Novelty, AFeatureThatLeadsToNothingNewLosesMeritButNeverAll) {
-  Novelty novelty;
-  const std::vector<std::string> dull{"add(float)"};
-  const std::vector<std::string> lively{"amin(bool)"};
-  for (int use = 0; use < 200; ++use) {
-    EXPECT_EQ(novelty.record(dull, {"the same"}), use == 0);
-    EXPECT_TRUE(novelty.record(lively, {std::to_string(use)}));
+Trait wrong_values(Words operators) {
+  return {{.kind = Kind::mismatch, .aspect = Aspect::values}, std::move(operators)};
+}
+
+TEST(Causes, OnlyOperatorsThatOftenFailClaimALargerProgram) {
+  std::list<FoundCause> causes{{.name = "rare", .traits = {wrong_values({"amin(int8)"})}},
+                               {.name = "common", .traits = {wrong_values({"add(float)"})}}};
+  CauseIndex index(causes);
+  for (int count = 0; count < 20; ++count) index.note({"add(float)", "sin(float)"}, count == 0);
+  for (int count = 0; count < 4; ++count) index.note({"neg(int8)", "amin(int8)"}, count < 2);
+  EXPECT_EQ(index.presumed_for(wrong_values({"amin(int8)", "neg(int8)"})), &causes.front());
+  EXPECT_EQ(index.presumed_for(wrong_values({"add(float)", "sin(float)"})), nullptr);
+  EXPECT_EQ(index.presumed_for(wrong_values({"add(float)"})), &causes.back());
+  EXPECT_EQ(index.presumed_for({{.kind = Kind::mismatch, .aspect = Aspect::dtype}, {"amin(int8)"}}), nullptr);
+}
+
+TEST(Causes, WhatExplainBlamesOnOneCulpritAndOperatorIsOneCause) {
+  const auto explained = [](const char* operation, const char* culprit) {
+    return FoundCause{.name = operation,
+                      .traits = {wrong_values({operation})},
+                      .stage = "decomposition",
+                      .culprit = culprit,
+                      .operator_name = "aten.threshold",
+                      .programs = {1}};
+  };
+  std::list<FoundCause> causes{explained("threshold(int)", "the decomposition of aten.threshold")};
+  CauseIndex index(causes);
+  EXPECT_FALSE(index.merge(explained("relu(int)", "the pass remove_noop_ops")));
+  EXPECT_FALSE(index.merge(explained("relu(int)", "")));
+  EXPECT_TRUE(index.merge(explained("threshold_(int)", "the decomposition of aten.threshold")));
+  EXPECT_EQ(index.with(wrong_values({"threshold_(int)"})), &causes.front());
+  EXPECT_EQ(causes.front().programs.size(), 2);
+}
+
+TEST(Corpus, ItsCausesComeBackAsKnownAndAnyOtherFileIsRefused) {
+  const TemporaryFolder folder(fs::temp_directory_path());
+  EXPECT_THROW(Corpus::load(folder.path()), Error);
+  Corpus corpus{3, 40, {"operators add(float)"}, {{.name = "a", .traits = {wrong_values({"add(float)"})}}}};
+  write_file(folder.path() / "fuzz.json", to_text({{"corpus", corpus}}));
+  const Corpus loaded = Corpus::load(folder.path());
+  EXPECT_EQ(Json(loaded), Json(corpus));
+  EXPECT_TRUE(loaded.causes.front().is_known);
+
+  corpus.causes.front().traits.clear();
+  for (const std::string& text :
+       {to_text({{"corpus", corpus}}), std::string(R"({"programs": 3})"), std::string("{")}) {
+    write_file(folder.path() / "fuzz.json", text);
+    EXPECT_THROW(Corpus::load(folder.path()), Error) << text;
   }
-  const auto merits = novelty.merits();
-  EXPECT_GT(merits.at(lively[0]), 3 * merits.at(dull[0]));
-  EXPECT_GT(merits.at(dull[0]), 0);
 }
 
 }  // namespace
