@@ -61,10 +61,12 @@ class SteppedProgram(EditableProgram):
         for each in self.state:
             exec(each.line, scope)
         kinds = {each.name: type(scope[each.name]).__name__ for each in self.state}
-        return {
-            each.name: f"{each.operator or 'read'}({', '.join(dict.fromkeys(kinds[n] for n in each.uses if n in kinds))})"
-            for each in (*self.statements, *(edit for edit in self.edits if edit.code != "pass"))
-        }
+
+        def feature(statement: Statement) -> str:
+            used = dict.fromkeys(kinds[name] for name in statement.uses if name in kinds)
+            return f"{statement.operator or 'read'}({', '.join(used)})"
+
+        return {each.name: feature(each) for each in (*self.statements, *self.edits) if each.code != "pass"}
 
     def pruned(self) -> "SteppedProgram":
         """Any statement may act on the state, so only state and definitions go."""

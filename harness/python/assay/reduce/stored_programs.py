@@ -16,20 +16,21 @@ from assay.reduce.store import SUFFIX
 from assay.sources.base import Context, ProgramTest, SuiteOptions, Test
 
 
-def assay_tests(_device: str, options: SuiteOptions) -> list[Test]:
+def assay_tests(device: str, options: SuiteOptions) -> list[Test]:
     paths = list(options.programs.glob(f"*{SUFFIX}"))
-    return [*(StoredTest(path, depth) for path in paths for depth in Depth), *map(ReplayTest, paths)]
+    return [*(StoredTest(path, depth, device) for path in paths for depth in Depth), *map(ReplayTest, paths)]
 
 
 class StoredTest(ProgramTest):
     dtype = "float32"
     line = 1
 
-    def __init__(self, path: Path, depth: Depth) -> None:
+    def __init__(self, path: Path, depth: Depth, device: str) -> None:
         self.name = f"{path.stem} {depth.value}"
         self._path = path
         self._depth = depth
-        self._runs_kernels = depth in (Depth.KERNELS, Depth.ALL)
+        # On a GPU, Inductor builds each kernel as it emits it.
+        self._runs_kernels = depth in (Depth.KERNELS, Depth.ALL) or (depth is Depth.CODE and device != "cpu")
         self._is_done = False
 
     def source(self) -> str:
