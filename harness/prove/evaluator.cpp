@@ -63,6 +63,7 @@ Type Type::named(std::string_view name) {
                                                       {"size_t", integer(64, true)},
                                                       {"float", real(32)},
                                                       {"double", real(64)},
+                                                      {"half", real(16)},
                                                       {"Half", real(16)},
                                                       {"BFloat16", real(16)}};
   static const Pattern sized(R"(^(u|uint|i|int|fp|bf|float|bfloat|Float)(8|16|32|64)(?:_t|_?e\d\w+)?$)");

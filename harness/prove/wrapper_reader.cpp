@@ -221,6 +221,11 @@ class GraphReader : Evaluator {
         return;
       }
       view = produce(name, Storage::Place::wrapper);
+    } else if (value.form == Form::name && !view->layout && captured_.contains(name)) {
+      // An operator's result has no layout until it gets its second name.
+      const Captured& captured = captured_.at(name);
+      learn_layout(*view, captured.layout);
+      model_.storages[view->storage].element_bytes = captured.element_bytes;
     }
     tensors_[name] = *view;
   }
@@ -300,9 +305,13 @@ class GraphReader : Evaluator {
   void note_assertion(const Expression& tensor, const Expression& sizes, const Expression& strides) {
     const auto found = tensors_.find(tensor.text);
     if (tensor.form != Form::name || found == tensors_.end() || found->second.layout) return;
-    found->second.layout = note_sizes(layout_of(sizes, strides));
-    Storage& storage = model_.storages[found->second.storage];
-    if (!storage.layout && found->second.offset == 0) storage.layout = found->second.layout;
+    learn_layout(found->second, layout_of(sizes, strides));
+  }
+
+  void learn_layout(View& view, std::optional<Layout> layout) {
+    view.layout = note_sizes(std::move(layout));
+    Storage& storage = model_.storages[view.storage];
+    if (!storage.layout && view.offset == 0) storage.layout = view.layout;
   }
 
   void run_effect(const Expression& expression) {

@@ -26,11 +26,11 @@ def refutation(result):
 
 
 def test_safe_kernels_are_proved(run):
-    for name in ("safe_layer_norm", "safe_lookup", "safe_slice_from_five"):
+    for name in ("safe_layer_norm", "safe_lookup", "safe_slice_from_five", "safe_reshape_of_squares"):
         result = run.one(name, failures=[])
         outcomes = {(proof["property"], proof["outcome"]) for proof in result["proofs"]}
         assert outcomes == {(each, "proved") for each in ("bounds", "coverage", "race", "overflow")}
-    assert "Proofs: 3 of 6 kernels proved, 0 unknown, 3 unsafe" in run.process.stdout
+    assert "Proofs: 4 of 7 kernels proved, 0 unknown, 3 unsafe" in run.process.stdout
 
 
 @pytest.mark.parametrize(

@@ -40,3 +40,8 @@ def unsafe_mirror_of_zeros(grid, rows, fresh):
     grid[rows] = fresh
     grid.sub_(grid.flip(0))
     return fresh + 1
+
+
+@case(lambda n, dtype: (torch.randn(n * n, n * n), torch.randn(n, n, n, n), (n,) * 4), sizes=(2, 3))
+def safe_reshape_of_squares(a, b, shape):
+    return (a + 1).view(shape) + b

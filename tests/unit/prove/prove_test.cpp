@@ -216,6 +216,24 @@ TEST(Prove, NamesWhatItDoesNotModel) {
   EXPECT_EQ(marks_of(graph_with(in_rows("out[i * m + j] = in[0];")), "missing('no graph')"), "????");
 }
 
+TEST(Prove, KnowsAnOperatorsResultByItsSecondName) {
+  const std::string code =
+      replace_all(graph_with(in_rows("out[i * m + j] = in[i * m + j];")), "    k(arg0_1,",
+                  "    buf1 = aten.sort(arg0_1)\n    buf2 = buf1\n    k(buf2,");
+  const std::string facts(usual_facts);
+  EXPECT_EQ(marks_of(code, facts)[0], '?');
+  EXPECT_EQ(marks_of(code, facts + "buffer(buf2, [s0, s1], [s1, 1], 4)"), "++++");
+  EXPECT_EQ(marks_of(code, facts + "buffer(buf2, [s0], [1], 4)")[0], 'x');
+}
+
+TEST(Prove, KnowsEachNameOfASixteenBitFloat) {
+  const std::string facts = replace_all(std::string(usual_facts), "[s1, 1], 4", "[s1, 1], 2");
+  for (const std::string type : {"half", "bfloat16", "at::Half", "at::BFloat16"}) {
+    const std::string code = graph_with(in_rows("out[i * m + j] = in[i * m + j];"));
+    EXPECT_EQ(marks_of(replace_all(code, "const float*", "const " + type + "*"), facts), "++++") << type;
+  }
+}
+
 TEST(Prove, JudgesTritonKernels) {
   const std::string code = emitted("check/cuda/layer_norm.py");
   const std::string facts =

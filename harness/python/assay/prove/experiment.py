@@ -20,6 +20,7 @@ MOST_BYTES = 2**30
 _SECONDS = 20
 _SEEN, _NOT_SEEN, _RAISED = 40, 41, 42
 _REALS = {"float": torch.float32, "double": torch.float64, "at::Half": torch.half, "at::BFloat16": torch.bfloat16}
+_REALS |= {"half": torch.half, "bfloat16": torch.bfloat16}
 
 
 class Buffer:

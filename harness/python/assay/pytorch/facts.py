@@ -1,5 +1,6 @@
 """What a graph's text does not say, and the proofs need. docs/proofs.md describes the format."""
 
+import itertools
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -56,7 +57,9 @@ class GraphFacts:
     def _symbols(self, text: str) -> Iterator[str]:
         shapes, names = self._shapes, set(_SYMBOL.findall(text))
         used = [symbol for symbol in shapes.var_to_range if symbol.name in names]
-        replaced = {symbol: shapes.replace(symbol) for symbol in used if shapes.replace(symbol) != symbol}
+        solved = self._solved_guards()
+        values = {symbol: shapes.replace(symbol).xreplace(solved) for symbol in used}
+        replaced = {symbol: value for symbol, value in values.items() if value != symbol}
         free = {*used, *(symbol for value in replaced.values() for symbol in value.free_symbols)} - set(replaced)
         examples = shapes.backed_var_to_val if hasattr(shapes, "backed_var_to_val") else shapes.var_to_val
         for symbol in sorted(free, key=str):
@@ -66,6 +69,21 @@ class GraphFacts:
             yield f"symbol({symbol}, {numbers[0]}, {numbers[1]}, {example})"
         for symbol, value in replaced.items():
             yield f"define({symbol}, {self._source(value)})"
+            limits = shapes.var_to_range[symbol]
+            for sign, limit in ((">=", limits.lower), ("<=", limits.upper)) if symbol in solved else ():
+                if isinstance(limit, sympy.Integer):
+                    yield f"assume({symbol} {sign} {limit})"
+
+    def _solved_guards(self) -> dict[sympy.Symbol, sympy.Expr]:
+        """A reshape leaves guards such as `s0 == s1*s1`. Z3 gets lost in those, and never sees one that defines s0."""
+        solved: dict[sympy.Symbol, sympy.Expr] = {}
+        for guard in (self._shapes.replace(guard.expr) for guard in self._shapes.guards):
+            sides = [side.xreplace(solved) for side in guard.args] if isinstance(guard, sympy.Eq) else []
+            for symbol, value in itertools.permutations(sides, 2):
+                if symbol.is_Symbol and symbol not in value.free_symbols and _is_integer_polynomial(value):
+                    solved = {other: each.xreplace({symbol: value}) for other, each in solved.items()} | {symbol: value}
+                    break
+        return solved
 
     def _guards(self) -> Iterator[str]:
         guards = (self._shapes.replace(guard.expr) for guard in self._shapes.guards)
@@ -109,3 +127,7 @@ class GraphFacts:
         if "@triton" in code:
             blocks = private("torch._inductor.runtime.hints:TRITON_MAX_BLOCK")
             yield from (f"block({prefix}BLOCK, {size})" for prefix, size in blocks.items())
+
+
+def _is_integer_polynomial(value: sympy.Expr) -> bool:
+    return bool(value.is_integer and value.is_polynomial() and not value.atoms(sympy.Function))
