@@ -34,6 +34,8 @@ FAULTS = {
     "slightly off": (lambda x: x * 1, lambda x: x * 1.0001, normal()),
     "slightly off in bfloat16": (lambda x: x * 1.1, lambda x: x * 1.16, normal(dtype=bf16)),
     "slightly off in float64": (lambda x: x * 1, lambda x: x * (1 + 1e-6), normal(dtype=torch.float64)),
+    "float64 through float32": (lambda x: x.double().sin(), lambda x: x.sin().double(), normal()),
+    "a Python float through float32": (lambda x: 0.1, lambda x: float(torch.tensor(0.1)), normal()),
     "a sum is one short": (lambda x: x.sum(1), lambda x: x[:, :-1].sum(1), normal(dtype=bf16)),
     "a tie goes the other way": (torch.round, lambda x: (x + 0.5).floor(), HALVES),
     "an exact product is no tie": (lambda x: (x * 2).floor(), lambda x: (x * 2 - 1e-5).floor(), HALVES),

@@ -154,3 +154,9 @@ def jagged(n, dtype):
 @case(jagged, dtypes=(bf16,), backward=True, **ONE)
 def ok_jagged_gradient(x):
     return x.sin() * 1.1 - x
+
+
+@case(matrix, dtypes=(torch.float64,))
+def ok_noise_in_float64(x):
+    """Inductor draws in float32."""
+    return x + torch.randn_like(x), torch.randn_like(x), F.dropout(x, 0.3), F.gelu(x).softmax(1)

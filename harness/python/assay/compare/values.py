@@ -13,6 +13,8 @@ from assay.pytorch import eager, tensors
 
 # An absolute tolerance never covers more of an element than this, so that no element may lose all its digits.
 _LARGEST_SHARE = 2.0**-6
+# That of `torch.testing` is 1e-7, which would pass a float64 that was computed in float32.
+_DOUBLE_TOLERANCE = 1e-12
 _SAMPLE = 1024
 _WORST = 5
 
@@ -34,6 +36,8 @@ class Tolerance:
         relative, absolute = eager.default_tolerances(expected.dtype)
         if rtol is not None or atol is not None:
             return Tolerance(relative if rtol is None else rtol, absolute if atol is None else atol)
+        if expected.dtype.to_real() == torch.float64:
+            relative = absolute = _DOUBLE_TOLERANCE
         sizes = sample_of(expected, _SAMPLE).abs()
         sizes = sizes[(sizes > 0) & sizes.isfinite()]
         typical = min(1.0, float(sizes.median())) if len(sizes) else 1.0

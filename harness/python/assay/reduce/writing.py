@@ -139,10 +139,10 @@ def _tolerances(editable: EditableProgram, finding: Finding) -> str:
         return f", rtol={1.3e-6 if rtol is None else rtol}, atol={1e-5 if atol is None else atol}"
     if not (elements := finding.mismatch) or not elements.rtol:
         return ""
-    # Its absolute tolerance would hide a fault in small values.
+    # Its own tolerances would hide a fault in small values, or in the later digits of a float64.
     worst = elements.worst[0]
     apart = abs(complex(worst.actual) - complex(worst.expected))
-    is_hidden = math.isfinite(apart) and apart <= 1e-5 + elements.rtol * abs(complex(worst.expected))
+    is_hidden = math.isfinite(apart) and apart <= 1e-5 + max(elements.rtol, 1e-7) * abs(complex(worst.expected))
     return f", rtol={elements.rtol}, atol={min(elements.atol, apart / 4):.1g}" if is_hidden else ""
 
 
