@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 
 from assay import Aspect
-from assay.compare import screen, tolerating
+from assay.compare import screen, tolerating, wide_run
 from assay.compare.wide_run import WideRun
 from assay.pytorch import eager
 
@@ -64,6 +64,14 @@ def test_a_small_error_in_all_elements_is_no_noise():
     assert screen.explained(expected + 0.03, expected, expected + noise / 100) is None
 
 
+def test_an_outlier_is_noise_only_if_the_run_has_such_outliers():
+    expected, apart, noise = torch.randn(3, 4096, generator=torch.Generator().manual_seed(0))
+    apart[3] = 15
+    assert screen.explained(expected + apart / 100, expected, expected + noise / 100).sum() == 4095
+    noise[9] = 12
+    assert screen.explained(expected + apart / 100, expected, expected + noise / 100).all()
+
+
 def test_a_call_of_few_operations_is_not_screened(check_against):
     x = torch.logspace(-9, 0, 2000)
     assert check_against(torch.expm1, lambda x: x.exp() - 1, x, screened=True).findings
@@ -79,6 +87,37 @@ def test_dither_makes_no_bad_index_or_probability(check_against, wide_runs):
 
     assert not check_against(subject, fused, ROWS, screened=True).findings
     assert not wide_runs and {seen.get() for _ in range(seen.qsize())} == {(1023, 1 - 2.0**-24), (1023, 1)}
+
+
+def _truncated(x):
+    return (x.view(torch.int32) & -(1 << 13)).view(torch.float32)
+
+
+@pytest.mark.parametrize("is_allowed", [False, True])
+def test_a_kernel_may_truncate_to_tf32_where_that_is_allowed(check_against, monkeypatch, is_allowed):
+    monkeypatch.setattr(wide_run, "may_use_tf32", lambda operation: is_allowed and operation.name == "mm")
+    weight = WEIGHTS[0].float().abs() * 1.001
+
+    def subject(x):
+        return (x @ weight).mean(0)
+
+    result = check_against(subject, lambda x: (_truncated(x) @ _truncated(weight)).mean(0), ROWS.float().exp())
+    assert bool(result.findings) != is_allowed
+
+
+def test_a_dithered_run_shows_the_bias_of_eagers_own_kernel():
+    def stagnating(operation):
+        """As a kernel that adds in 16 bits."""
+        if operation.name != "mm":
+            return operation.run()
+        return sum(column[:, None] * row for column, row in zip(operation.args[0].T, operation.args[1], strict=True))
+
+    row = torch.tensor([[1] + [2**-9] * 128]).bfloat16()
+    with eager.Intercepting(stagnating):
+        plain = row @ torch.ones_like(row).T
+        with eager.Intercepting(screen._Dither(0, [])):
+            dithered = row @ torch.ones_like(row).T
+    assert (plain.item(), dithered.item()) == (1, pytest.approx(1.25, abs=0.01))
 
 
 def test_a_noisy_twin_stays_a_probability():

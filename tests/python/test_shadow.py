@@ -300,10 +300,18 @@ def test_ever_fewer_calls_are_picked_but_never_none():
 def test_routine_checks_wait_while_they_cost_too_much():
     sampler = Sampler(time.monotonic())
     sampler.seconds_spent = 1e6
-    assert [call for call in range(1, 2001) if sampler.wants(Signature(0, 0))] == [1, 2, 3, 60, 1200]
+    assert [call for call in range(1, 2001) if sampler.wants(Signature(0, 0))] == [1, 2, 3, 256, 1024]
     assert sampler.wants(Signature(0, 1))
     sampler.began -= 1e8
     assert sampler.wants(Signature(0, 0))
+
+
+def test_quick_checks_never_wait():
+    sampler, picked = Sampler(time.monotonic()), 0
+    for _ in range(200):
+        picked += sampler.wants(Signature(0, 0))
+        sampler.seconds_spent = 0.19 * picked
+    assert picked == 13
 
 
 def test_breaks_and_recompilations_are_advice(heard):

@@ -14,15 +14,23 @@ import torch
 
 from assay.compare.snapshot import Snapshot
 from assay.compare.values import is_inexact
-from assay.compare.wide_run import FREE_OF_ROUNDING, SELECTING, outputs_of, within_domain
+from assay.compare.wide_run import (
+    FREE_OF_ROUNDING,
+    MATRIX_PRODUCTS,
+    SELECTING,
+    in_tf32,
+    may_use_tf32,
+    outputs_of,
+    within_domain,
+)
 from assay.pytorch import eager, tensors
 
 _LEAST_ELEMENTS = 1 << 20
-_LEAST_OPERATIONS = 64
+_LEAST_OPERATIONS = 32
 _MOST_RUNS = 8
 # A row or column of fewer elements says too little of its noise.
 _LEAST_POOL = 32
-_DEVIATIONS = 5
+_LEAST_DEVIATIONS = 6
 # The most that a result is moved, in units of its type's epsilon. Kernels take 16-bit floats through float32.
 _UNITS = {torch.float16: 0.5, torch.bfloat16: 0.5, torch.float32: 4, torch.float64: 4}
 _COPYING = frozenset(("_to_copy", "copy", "fill", "full", "index_copy", "index_put", "record_stream", "scatter"))
@@ -69,7 +77,7 @@ class _Dither:
         if operation.is_composite:
             with eager.Intercepting(self):
                 return operation.decompose()
-        result = within_domain(operation).run()
+        result = operation.run() if self._seed is None else _run_otherwise(operation)
         if operation.name in ("_to_copy", "copy"):
             source = operation.args[operation.name == "copy"]
             if torch.is_tensor(source) and is_inexact(source) and not is_inexact(result) and result.dtype != torch.bool:
@@ -95,6 +103,22 @@ class _Dither:
             factors = torch.empty_like(part, dtype=_at_least_float32(part))
             factors.uniform_(1 - most, 1 + most, generator=self._generators[output.device])
             torch.clamp(factors.mul_(part).to(part.dtype), part.floor(), part.ceil(), out=part)
+
+
+def _run_otherwise(operation: eager.Operation) -> Any:
+    """A library's kernel may have a bias that another kernel lacks, and a bias adds up where noise does not."""
+    dtype = getattr(operation.args[0], "dtype", None) if operation.args else None
+    if dtype == torch.float32 and may_use_tf32(operation) and not operation.written():
+        return operation.run(lambda value: in_tf32(value) if _is_dense(value, dtype) else value)
+    # cuBLAS may add up the parts of a long sum in 16 bits.
+    is_short = dtype in (torch.float16, torch.bfloat16) and operation.name in MATRIX_PRODUCTS
+    if is_short and all(_is_dense(each, dtype) for each in operation.args) and not operation.written():
+        return operation.run(lambda value: value.float() if torch.is_tensor(value) else value).to(dtype)
+    return within_domain(operation).run()
+
+
+def _is_dense(value: Any, dtype: torch.dtype | None) -> bool:
+    return isinstance(value, torch.Tensor) and value.dtype == dtype and tensors.has_memory(value)
 
 
 def _rounded_outputs(operation: eager.Operation, result: Any) -> list[torch.Tensor]:
@@ -132,10 +156,15 @@ def explained(actual: torch.Tensor, expected: torch.Tensor, dithered: torch.Tens
     split = min(range(rank), key=lambda at: abs(math.log(math.prod(expected.shape[:at]) ** 2 / count)))
     rows = size_of(noise, range(split, rank)) if math.prod(expected.shape[split:]) >= _LEAST_POOL else whole
     columns = size_of(noise, range(split)) if math.prod(expected.shape[:split]) >= _LEAST_POOL else whole
-    factors = (_DEVIATIONS * rows).expand_as(noise), (columns / whole).expand_as(noise)
+    scales = rows.expand_as(noise), (columns / whole).expand_as(noise)
+    # Errors may have long tails, which the run's own worst element shows.
+    worst = max(
+        float((own / (row * column)).nan_to_num_(0, 0, 0).max()) for own, row, column in tensors.pieces(noise, *scales)
+    )
+    deviations = max(_LEAST_DEVIATIONS, 1.5 * worst)
     near = torch.empty_like(expected, dtype=torch.bool)
-    for part, ours, theirs, own, row, column in tensors.pieces(near, actual, expected, noise, *factors):
-        torch.le((ours - theirs).abs_(), (row * column).add_(own, alpha=2), out=part)
+    for part, ours, theirs, own, row, column in tensors.pieces(near, actual, expected, noise, *scales):
+        torch.le((ours - theirs).abs_(), (row * column).mul_(deviations).maximum(3 * own), out=part)
     return near
 
 

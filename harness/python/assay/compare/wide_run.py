@@ -44,8 +44,11 @@ SELECTING = _names(
 _ROUNDING_ONCE = _names("_to_copy add copy div fill full full_like mul new_full reciprocal rsub scalar_tensor sqrt sub")
 # Each is a sum of products, whose terms a compiler may round where eager fuses them.
 _FUSED = _names("add addcdiv addcmul lerp rsub sub")
-# In a wider type these are other functions, or their hidden buffers have another size.
-_TIED_TO_DTYPE = ("nan_to_num", "nextafter", "rms_norm", "rnn", "mkldnn", "pack", "quantize", "_scaled_mm")
+# In a wider type these are other functions, or their hidden buffers have another size. cuDNN's attention takes any
+# operand for a 16-bit float.
+_TIED_TO_DTYPE = _names("nan_to_num nextafter rms_norm rnn mkldnn pack quantize _scaled_mm cudnn_attention")
+MATRIX_PRODUCTS = _names("addmm baddbmm bmm mm")
+_BITS_LOST_IN_TF32 = (1 << 13) - 1
 # On a GPU these assert that their first operands lie between 0 and a limit, and a failed assert ends the context.
 _DOMAINS = {"binary_cross_entropy": (2, 1), "bernoulli": (2, 1), "multinomial": (1, math.inf), "poisson": (1, math.inf)}
 _MOST_UNITS = 32
@@ -69,6 +72,23 @@ def within_domain(operation: eager.Operation) -> eager.Operation:
     written = {id(tensor) for tensor in operation.written()}
     checked = {id(each) for each in operation.args[:count] if torch.is_tensor(each) and each.is_floating_point()}
     return operation.converted(lambda value: value.clamp(0, limit) if id(value) in checked - written else value)
+
+
+def may_use_tf32(operation: eager.Operation) -> bool:
+    """Whether a GPU may keep only 11 bits of its float32 operands. By default it may in a convolution."""
+    is_convolution = "convolution" in operation.name
+    if not (is_convolution or operation.name in MATRIX_PRODUCTS) or operation.device.type != "cuda":
+        return False
+    flags: Any = torch.backends.cudnn if is_convolution else torch.backends.cuda.matmul
+    if not hasattr(torch.backends.cudnn, "conv"):  # Before PyTorch 2.9.
+        return bool(flags.allow_tf32)
+    return bool((flags.conv if is_convolution else flags).fp32_precision == "tf32")
+
+
+def in_tf32(tensor: torch.Tensor) -> torch.Tensor:
+    """Some kernels round to it and others truncate, which is a bias. So this rounds away from zero, unlike both."""
+    bits = (tensor.float().view(torch.int32) + _BITS_LOST_IN_TF32).bitwise_and_(~_BITS_LOST_IN_TF32)
+    return bits.view(torch.float32).to(tensor.dtype)
 
 
 class WideRun:
@@ -162,7 +182,9 @@ class WideRun:
         def operand(tensor: torch.Tensor) -> torch.Tensor:
             if noise and has_terms and tensor.dtype in _WIDER:
                 # The terms of a sum are exact, but its partial sums are not, and may be taken in any order.
-                return noise.shaken(_cast(self.twin(tensor), wide, copy=True), units * _summing_epsilon(tensor.dtype))
+                twin = _cast(self.twin(tensor), wide, copy=True)
+                twin = in_tf32(twin) if tensor.dtype == torch.float32 and may_use_tf32(operation) else twin
+                return noise.shaken(twin, units * _summing_epsilon(tensor.dtype))
             return _cast(self.twin(tensor), wide)
 
         values = _like(outputs, _evaluate(operation, operand, wide))

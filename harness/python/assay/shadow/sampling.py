@@ -13,10 +13,12 @@ from assay.pytorch import interception
 from assay.pytorch.surroundings import Autocast
 
 _FIRST_CALLS = 3
-# A routine check waits while the earlier ones have taken more than this, but not past so many times as many calls.
+# A routine check waits if it is slow, and the earlier ones have taken more than these seconds and this share.
+_QUICK_SECONDS = 0.2
 _FREE_SECONDS = 2
 _SHARE_OF_TIME = 0.1
-_LONGEST_WAIT = 20
+# It waits no longer than until this call, or until four times as many have been made.
+_FIRST_OVERDUE = 256
 _MOST_VALUES = 512
 _MOST_DEPTH = 4
 _MOST_REMEMBERED = 100_000
@@ -37,6 +39,7 @@ class Sampler:
         self.seconds_spent = 0.0
         """On the checks of this test."""
         self.began = began
+        self._picked = 0
         self._due = 1
         self._overdue = 1
         self._seen: set[Signature] = set()
@@ -54,11 +57,13 @@ class Sampler:
         is_due = calls >= self._overdue or (calls >= self._due and self._can_afford())
         if is_due:
             self._due = calls + (1 if calls <= _FIRST_CALLS else min(calls, int(3 * math.sqrt(calls))))
-            self._overdue = calls + 1 if calls < _FIRST_CALLS else calls * _LONGEST_WAIT
+            self._overdue = calls + 1 if calls < _FIRST_CALLS else max(_FIRST_OVERDUE, 4 * calls)
+        self._picked += is_new or is_due
         return is_new or is_due
 
     def _can_afford(self) -> bool:
-        return self.seconds_spent < max(_FREE_SECONDS, _SHARE_OF_TIME * (time.monotonic() - self.began))
+        share = _SHARE_OF_TIME * (time.monotonic() - self.began)
+        return self.seconds_spent < max(_QUICK_SECONDS * self._picked, _FREE_SECONDS, share)
 
     def has_other_sizes(self, signature: Signature, of_its_kind: bool = False) -> bool:
         """Whether an earlier call had."""
