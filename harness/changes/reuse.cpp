@@ -32,7 +32,7 @@ std::string why_doubted(Result& result, const Plan& plan, const Expectations& ex
   if (result.attempts.size() > 1 && result.attempts[0] != result.attempts[1]) return "it was flaky";
   if (result.expected) return "";
   if (result.attempts.empty()) return "its result was not confirmed";
-  return plan.debugged ? "it failed, and --pdb is to stop there" : "";
+  return plan.debug ? "it failed, and --pdb is to stop there" : "";
 }
 
 }  // namespace

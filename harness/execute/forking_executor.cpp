@@ -16,8 +16,8 @@ constexpr Duration least_worth_halving{2};
 
 class BatchRunner {
  public:
-  BatchRunner(const Batch& batch, const BatchContext& context)
-      : batch_(batch), context_(context), kept_(batch.attempts.size()) {
+  BatchRunner(const Batch& batch, const BatchContext& context, bool prepares)
+      : batch_(batch), context_(context), prepares_(prepares), kept_(batch.attempts.size()) {
     members_.reserve(batch.attempts.size());
     for (const Attempt& attempt : batch.attempts) members_.push_back({&attempt});
   }
@@ -48,8 +48,9 @@ class BatchRunner {
       offer_rest(member);
       member.record = opening;
       opening.seconds = {};
-      Fitness fitness =
-          opening.is_settled() || member.unshareable ? Fitness::ready : prepare_in(*worker, member);
+      Fitness fitness = !prepares_ || opening.is_settled() || member.unshareable
+                            ? Fitness::ready
+                            : prepare_in(*worker, member);
       if (fitness == Fitness::spoiled) {
         worker.reset();
         for (Prepared& lost : members.first(at)) lost.release();
@@ -60,7 +61,7 @@ class BatchRunner {
       }
       member.worker = worker;
       const bool is_method = !member.attempt->test->qualified.empty();
-      if (is_method && batch_.batching == Batching::together && !member.record.is_settled())
+      if (prepares_ && is_method && batch_.batching == Batching::together && !member.record.is_settled())
         generate_method(member, context_);
       if (member.generated) paused += member.generated->checks.size() + 1;
       if (paused >= 2 * most_waiting) fitness = Fitness::full;
@@ -141,6 +142,7 @@ class BatchRunner {
 
   const Batch& batch_;
   const BatchContext& context_;
+  bool prepares_;  ///< if not, all of a test runs in its own fork
   Clock::time_point start_ = Clock::now();
   size_t begun_ = 0;
   size_t kept_;  ///< the later attempts have gone to other threads
@@ -166,7 +168,7 @@ void ForkingExecutor::run(const Batch& batch, BatchQueue& queue, const BatchList
     lock.unlock();
     listener.on_finished(attempt, toolchain, record);
   };
-  std::optional<BatchRunner> runner(std::in_place, batch, noting);
+  std::optional<BatchRunner> runner(std::in_place, batch, noting, prepares_);
   try {
     runner->perform();
   } catch (const LostWorker&) {
@@ -176,7 +178,7 @@ void ForkingExecutor::run(const Batch& batch, BatchQueue& queue, const BatchList
     for (Attempt attempt : ours) {
       std::erase_if(attempt.toolchains,
                     [&](const Toolchain* toolchain) { return finished.contains({attempt.test, toolchain}); });
-      if (!attempt.toolchains.empty()) BatchRunner({{attempt}, batch.batching}, context).perform();
+      if (!attempt.toolchains.empty()) BatchRunner({{attempt}, batch.batching}, context, prepares_).perform();
     }
   }
 }

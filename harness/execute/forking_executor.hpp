@@ -12,10 +12,13 @@ namespace assay {
 class ForkingExecutor : public Executor {
  public:
   ForkingExecutor(const Plan& plan, ForkServer& server, Builder& builder, const request::BeginRun& options)
-      : Executor(plan, server, builder, options) {}
+      : Executor(plan, server, builder, options), prepares_(!options.trial) {}
 
   std::vector<Batch> deal(std::vector<Attempt> attempts) const override;
   void run(const Batch& batch, BatchQueue& queue, const BatchListener& listener) override;
+
+ private:
+  bool prepares_;
 };
 
 }  // namespace assay

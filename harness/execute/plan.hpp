@@ -10,6 +10,7 @@
 #include "harness/compile/builder.hpp"
 #include "harness/model/coverage.hpp"
 #include "harness/model/run_info.hpp"
+#include "harness/protocol/requests.hpp"
 #include "harness/toolchain/toolchain.hpp"
 
 namespace assay {
@@ -44,8 +45,9 @@ struct Plan {
   bool fail_fast = false;
   bool every_call = false;
   bool show_output = false;
-  Words config;           ///< each KEY=VALUE of --config
-  bool debugged = false;  ///< a person steps through the tests, so none is run a second time
+  Words config;  ///< each KEY=VALUE of --config
+  /// With it a person steps through the tests, so none is run a second time.
+  std::optional<request::Debug> debug;
   bool prove = true;
   size_t urgent = 0;                 ///< this many tests at the front get batches of their own
   std::vector<double> last_seconds;  ///< of each test, or 0; only a cluster needs them

@@ -38,6 +38,7 @@ Explanation run_trials(const Test& test, request::BeginExplaining question, cons
 
   // A session proves its toolchains as it starts, so a peer gets one only when its turn comes.
   Plan current = plan;
+  current.prove = plan.prove && question.finding.kind == Kind::unsafe;
   std::optional<int> current_peer;
   std::optional<FuzzSession> session(std::in_place, current, server, on_status);
   for (NextTrial next = server.call(question);;) {
@@ -47,10 +48,7 @@ Explanation run_trials(const Test& test, request::BeginExplaining question, cons
       session.reset();
       current_peer = next.peer;
       current.toolchains = {current_peer ? peers.at(*current_peer) : own};
-      if (current_peer)
-        current.host_compiler = current.toolchains[0];
-      else
-        current.host_compiler = plan.host_compiler;
+      current.host_compiler = current_peer ? current.toolchains[0] : plan.host_compiler;
     }
     current.wrapper = next.own_wrapper ? plan.wrapper : Wrapper::python;
     try {
@@ -60,7 +58,7 @@ Explanation run_trials(const Test& test, request::BeginExplaining question, cons
       next = server.call(request::EndTrial{{{.kind = Kind::case_error, .message = refusal.what()}}, {}});
       continue;
     }
-    const Result result = session->run_as_planned(test).result;
+    const Result result = session->run_trial(test).result;
     next = server.call(request::EndTrial{result.findings, result.sizes});
   }
 }

@@ -94,6 +94,19 @@ struct ProgramPython {
   ASSAY_MESSAGE(ProgramPython, python, environment, hook, packages, pytest)
 };
 
+namespace request {
+
+/// From now on the process and its forks stop in a debugger, at a failure or a `breakpoint()`.
+struct Debug {
+  using Answer = Done;
+  int input = 0;  ///< inherited copies of the command's stdin and stdout
+  int output = 0;
+  Words expected;  ///< "CASE DTYPE" of each test whose failure is no reason to stop
+  ASSAY_MESSAGE(Debug, input, output, expected)
+};
+
+}  // namespace request
+
 /// What each Python process of a user's program reads as it starts.
 struct ShadowSettings {
   Words packages;
@@ -110,8 +123,9 @@ struct ShadowSettings {
   Words config;                     ///< each KEY=VALUE of --config
   std::string prover;               ///< the program that proves kernels, or empty
   std::string proof_cache;
+  std::optional<request::Debug> debug;
   ASSAY_MESSAGE(ShadowSettings, packages, extra_paths, every_call, device, runner, file, tests, eager,
-                all_eager, seed, toolchain, config, prover, proof_cache)
+                all_eager, seed, toolchain, config, prover, proof_cache, debug)
 };
 
 /// The state of a worker after it has prepared a test.
@@ -300,8 +314,10 @@ struct BeginRun {
   Words config;        ///< each KEY=VALUE of --config
   std::string prover;  ///< the program; empty for no proofs
   std::string proof_cache;
+  /// Each test is the current trial of `BeginExplaining`. That changes PyTorch, so no test is prepared.
+  bool trial = false;
   ASSAY_MESSAGE(BeginRun, prover, proof_cache, wrapper, stress, coverage, scratch, triton_cache, programs,
-                capture, static_shapes, config)
+                capture, static_shapes, config, trial)
 };
 
 struct EndRun {
@@ -463,15 +479,6 @@ struct CompareSources {
   std::string before;
   std::string after;
   ASSAY_MESSAGE(CompareSources, before, after)
-};
-
-/// From now on the process and its forks stop in a debugger, at a failure or a `breakpoint()`.
-struct Debug {
-  using Answer = Done;
-  int input = 0;  ///< inherited copies of the command's stdin and stdout
-  int output = 0;
-  Words expected;  ///< "CASE DTYPE" of each test whose failure is no reason to stop
-  ASSAY_MESSAGE(Debug, input, output, expected)
 };
 
 // Other commands. These need no PyTorch.

@@ -116,9 +116,11 @@ Outcome FuzzSession::run(const Test& test, const Toolchain& toolchain) {
   return run({&test, 1}, std::array{&toolchain})[0][0];
 }
 
-Outcome FuzzSession::run_as_planned(const Test& test) {
+Outcome FuzzSession::run_trial(const Test& test) {
   executor_.reset();
-  executor_ = make_executor(plan_, server_, builder_, worker_options(plan_));
+  request::BeginRun options = worker_options(plan_);
+  options.trial = true;
+  executor_ = make_executor(plan_, server_, builder_, options);
   Outcome outcome = run(test, plan_.toolchains.at(0));
   executor_.reset();
   return outcome;

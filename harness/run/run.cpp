@@ -182,7 +182,7 @@ class Scheduler {
     const auto first = first_attempts_.extract(key);
     if (first) result = combine_attempts(std::move(first.mapped()), std::move(result));
     judge_within_reach(expectations_, toolchain, result);
-    if (result.expected || first || plan_.debugged) return publish(key, result);
+    if (result.expected || first || plan_.debug) return publish(key, result);
 
     // How a kernel was compiled has no bearing on whether it is dynamic.
     const bool only_static = !result.failures.empty() && !result.entry &&

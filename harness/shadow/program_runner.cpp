@@ -194,15 +194,19 @@ class ProgramBatch {
     settings.file = first_.file;
     settings.config = plan_.config;
     settings.seed = plan_.seed;
+    if (!settings.all_eager) settings.debug = plan_.debug;
     if (plan_.prove) settings.prover = prover_program();
     if (plan_.prove && plan_.builder.reuse_kernels) settings.proof_cache = plan_.builder.cache / "proofs";
     if (first_.runner == Runner::pytest) settings.extra_paths = python_.pytest;
     if (plan_.device == "cpu") settings.toolchain = target_of(toolchain_);
+    const bool only_blames = settings.all_eager;
     ProgramRun run{std::make_unique<Inbox>(python_, std::move(settings), [this](TestRecord& record) {
       build_kernels(std::array{&record}, toolchain_, builder_, batch_.batching);
     })};
     Capture output;
-    RunningProgram program(spawn(command_for(*run.inbox), output.take_writer()));
+    Command command = command_for(*run.inbox);
+    if (only_blames) command.environment["PYTHONBREAKPOINT"] = "0";
+    RunningProgram program(spawn(command, output.take_writer()));
     auto deadline = deadline_after(std::max(allowed(), least_time_to_load));
     std::set<std::string> begun;
     for (bool ended = false; !ended;) {
@@ -238,7 +242,8 @@ class ProgramBatch {
                        "cache_dir=" + (inbox.folder() / "pytest").string(),
                        first_.file};
     }
-    if (first_.runner == Runner::pytest && plan_.show_output) command.words.emplace_back("-s");
+    if (first_.runner == Runner::pytest && (plan_.show_output || plan_.debug))
+      command.words.emplace_back("-s");
     auto& variables = command.environment;
     variables["TORCHINDUCTOR_CACHE_DIR"] = inbox.folder() / "inductor";
     variables["TORCHINDUCTOR_COMPILE_THREADS"] = variables["PYTHONUNBUFFERED"] =

@@ -32,11 +32,10 @@ Debugging::Debugging(const Options& options) {
 void Debugging::start(const Expectations& expectations, const Versions& versions, Plan& plan,
                       ForkServer& server) const {
   if (!input_) return;
-  plan.debugged = true;
   plan.jobs = 1;
   plan.batched = false;
   plan.timeout = std::chrono::days(365);
-  request::Debug debug{input_.get(), output_.get()};
+  request::Debug& debug = plan.debug.emplace(request::Debug{input_.get(), output_.get()});
   for (const Test& test : plan.tests) {
     if (is_expected_to_fail(expectations, versions, plan, test))
       debug.expected.push_back(test.case_name + ' ' + test.dtype);

@@ -4,6 +4,7 @@ import os
 import pty
 import select
 import subprocess
+from contextlib import closing
 
 from runs import Run, read_results
 
@@ -40,39 +41,76 @@ def known(x):
 """
 
 
+class Terminal:
+    """assay, run on a terminal of its own."""
+
+    def __init__(self, folder, *words):
+        self.process, self.terminal = pty.fork()
+        if self.process == 0:
+            os.chdir(folder)
+            os.execv(os.environ["ASSAY_BINARY"], ["assay", *words])
+
+    def read_until(self, end="(Pdb) "):
+        text = ""
+        while end not in text:
+            assert select.select([self.terminal], [], [], 300)[0], text
+            text += os.read(self.terminal, 4096).decode()
+        return text
+
+    def ask(self, command, end="(Pdb) "):
+        os.write(self.terminal, command.encode() + b"\n")
+        return self.read_until(end)
+
+    def close(self):
+        os.close(self.terminal)
+        os.waitpid(self.process, 0)
+
+
 def test_the_debugger_stops_on_the_terminal(tmp_path):
     (tmp_path / "cases.py").write_text(CASES)
     (tmp_path / "table.txt").write_text("known xfail mismatch # on purpose\n")
     words = ["run", "cases.py", "--pdb", "--out", "out", "--expectations", "table.txt", "--timeout", "0.01"]
-    process, terminal = pty.fork()
-    if process == 0:
-        os.chdir(tmp_path)
-        os.execv(os.environ["ASSAY_BINARY"], ["assay", *words])
-
-    def read_until(end):
-        text = ""
-        while end not in text:
-            assert select.select([terminal], [], [], 300)[0], text
-            text += os.read(terminal, 4096).decode()
-        return text
-
-    def ask(command, end="(Pdb) "):
-        os.write(terminal, command.encode() + b"\n")
-        return read_until(end)
-
-    try:
-        assert "stops()" in read_until("(Pdb) ")
+    with closing(Terminal(tmp_path, *words)) as terminal:
+        ask = terminal.ask
+        assert "stops()" in terminal.read_until()
         assert "(42, True)" in ask("p secret, __import__('os').isatty(0)")
         assert "wrong float32: mismatch" in ask("c")
         assert "1.0" in ask("p (expected.values['output'] - actual.values['output']).mean().round().item()")
         assert "not_lowered float32: codegen-error" in ask("c")
         assert "'nothing'" in ask("p excuse")
         assert "(Pdb)" not in ask("c", "Report:")
-    finally:
-        os.close(terminal)
-        os.waitpid(process, 0)
     verdicts = {result["case"]: result["verdict"] for result in read_results(tmp_path / "out")}
     assert verdicts == {"stops": "pass", "wrong": "fail", "not_lowered": "fail", "known": "xfail"}
+
+
+PYTEST_FILE = """
+import torch
+
+def wrong(x):
+    return x + 1 if torch.compiler.is_compiling() else x + 2
+
+def test_stops():
+    secret = 6 * 7
+    breakpoint()
+    given = torch.ones(3)
+    torch.compile(wrong, backend="eager")(given)
+    late = "no" + "thing"
+    assert not late
+"""
+
+
+def test_the_debugger_reaches_a_program(tmp_path):
+    (tmp_path / "test_it.py").write_text(PYTEST_FILE)
+    with closing(
+        Terminal(tmp_path, "run", "test_it.py", "--pdb", "--out", "out", "--expectations", "none")
+    ) as terminal:
+        assert "test_stops()" in terminal.read_until()
+        assert "42" in terminal.ask("p secret")
+        assert "test_it.py::test_stops: mismatch" in terminal.ask("c")
+        assert "tensor([1., 1., 1.])" in terminal.ask("p given")
+        assert "-> assert not late" in terminal.ask("c")
+        assert "(Pdb)" not in terminal.ask("c", "Report:")
+    assert read_results(tmp_path / "out")[0]["failures"] == ["mismatch"]
 
 
 WAITING = """

@@ -7,7 +7,6 @@ from assay.explain.running import TrialRun
 from assay.explain.script_run import ScriptRun
 from assay.explain.search import Outcome, Search
 from assay.explain.trial import Notes
-from assay.model.result import Kind
 from assay.protocol.explanation import NextTrial
 from assay.protocol.messages import BeginExplaining, EndTrial
 from assay.pytorch.patches import Patches
@@ -19,7 +18,6 @@ class Explainer:
     def __init__(self, question: BeginExplaining, usual_flags: list[str]) -> None:
         """`usual_flags` are the C++ compiler's, before a test has changed anything."""
         self._question = question
-        self.needs_proofs = question.finding.kind == Kind.UNSAFE
         self._usual_flags = usual_flags
         self._steps = Search(question).run()
         self._numbers = itertools.count()

@@ -298,6 +298,7 @@ class BeginRun(Request[None]):
     config: list[str] = field(default_factory=list)
     prover: str = ""
     proof_cache: str = ""
+    trial: bool = False
 
 
 @dataclass(frozen=True)
@@ -420,6 +421,13 @@ class DescribeProgramPython(Request[ProgramPython]):
 
 
 @dataclass(frozen=True)
+class Debug(Request[None]):
+    input: int
+    output: int
+    expected: list[str]
+
+
+@dataclass(frozen=True)
 class ShadowSettings:
     packages: list[str] = field(default_factory=list)
     extra_paths: list[str] = field(default_factory=list)
@@ -435,6 +443,7 @@ class ShadowSettings:
     config: list[str] = field(default_factory=list)
     prover: str = ""
     proof_cache: str = ""
+    debug: Debug | None = None
 
 
 # Fuzzing and reducing.
@@ -622,13 +631,6 @@ class FunctionEdit:
 class CompareSources(Request[list[FunctionEdit]]):
     before: str
     after: str
-
-
-@dataclass(frozen=True)
-class Debug(Request[None]):
-    input: int
-    output: int
-    expected: list[str]
 
 
 EVENTS: tuple[type, ...] = get_args(Event)

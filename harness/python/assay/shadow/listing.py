@@ -19,6 +19,7 @@ from assay.sources.suites import packages
 
 def list_program(request: Collect, runner: Runner) -> list[ListedTest]:
     sys.dont_write_bytecode = True
+    sys.breakpointhook = lambda *_args, **_kwargs: None  # Nobody is there to answer.
     if runner == Runner.PYTEST:
         return [] if script_file.only_serves_pytest(request.file) else _list_with_pytest(request.file, request.home)
     if not request.named and script_file.is_imported_by_neighbour(request.file):

@@ -5,6 +5,7 @@
 
 import json
 import os
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Generator
 from pathlib import Path
@@ -34,6 +35,8 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     settings = _settings_of_command()
     if settings.get("runner") == messages.Runner.PYTEST and not _is_inside_a_test():
         early_config.pluginmanager.register(_Reporter(os.environ["ASSAY_SHADOW"], settings["tests"]))
+        if settings["debug"]:
+            early_config.pluginmanager.register(_PostMortem())
     elif options.assay or options.assay_every_call:
         early_config.pluginmanager.register(_Judge(options.assay_every_call))
 
@@ -142,6 +145,14 @@ class _Reporter:
         elif not report.passed and not failure:
             failure = failure_of(report, call.excinfo)
         self._ended = messages.TestEnded(failure, self._ended.marked_xfail or is_marked)
+
+
+class _PostMortem:
+    """For `assay run --pdb`, whose debugger stops in `sys.excepthook`."""
+
+    def pytest_exception_interact(self, call: pytest.CallInfo[Any]) -> None:
+        if call.excinfo:
+            sys.excepthook(call.excinfo.type, call.excinfo.value, call.excinfo.tb)
 
 
 def failure_of(report: Any, raised: pytest.ExceptionInfo[BaseException] | None = None) -> Finding:

@@ -80,12 +80,15 @@ def when_imported(name: str, then: Callable[[], None]) -> None:
 def start_with_pytorch(folder: str, settings: dict[str, Any]) -> None:
     """`folder` is that of the assay command's inbox."""
 
+    # The debugger is there from the program's first line.
+    debugger = _start_debugger(folder, settings) if settings["debug"] and os.getpid() == os.getpgrp() else None
+
     def start() -> None:
         from assay.protocol import codec, messages
         from assay.shadow.channel import CommandInbox
         from assay.shadow.session import Shadow
 
-        Shadow(codec.decode(messages.ShadowSettings, settings), CommandInbox(folder)).install()
+        Shadow(codec.decode(messages.ShadowSettings, settings), debugger or CommandInbox(folder)).install()
 
     when_imported("torch", start)
     if settings["file"] and os.getpid() == os.getpgrp():
@@ -94,6 +97,14 @@ def start_with_pytorch(folder: str, settings: dict[str, Any]) -> None:
         # A test has to go the same way each time that it is run. The program's own seeds come later, and win.
         for name, seed in (("random", "seed"), ("numpy.random", "seed"), ("torch", "manual_seed")):
             when_imported(name, functools.partial(_seed, name, seed, settings["seed"] % 2**32))
+
+
+def _start_debugger(folder: str, settings: dict[str, Any]) -> Any:
+    from assay.protocol.messages import Debug
+    from assay.shadow.channel import CommandInbox
+    from assay.shadow.debugger import ProgramDebugger
+
+    return ProgramDebugger(Debug(**settings["debug"]), CommandInbox(folder), settings["tests"])
 
 
 def _seed(module: str, function: str, seed: int) -> None:

@@ -21,7 +21,7 @@ from assay.worker.channel import CommandChannel
 from assay.worker.recording import Recording
 
 if TYPE_CHECKING:
-    from assay.worker.debugger import Debugger
+    from assay.shadow.debugger import WorkerDebugger
     from assay.worker.session import Session
 
 
@@ -62,7 +62,7 @@ class Dispatcher:
         self._channel = channel
         self._stopwatch = startup.Stopwatch()
         self._session: Session | None = None
-        self._debugger: Debugger | None = None
+        self._debugger: WorkerDebugger | None = None
         self._recording: Recording | None = None
         self._set_up: dict[str, Any] = {}
         """The answers to the requests that prepare the fork server, which --watch repeats for each run."""
@@ -97,10 +97,10 @@ class Dispatcher:
                 self._session = Session(self._channel, self._stopwatch)
                 return versions
             case messages.Debug():
-                from assay.worker.debugger import Debugger
+                from assay.shadow.debugger import WorkerDebugger
 
                 if self._debugger is None:
-                    self._debugger = Debugger(request)
+                    self._debugger = WorkerDebugger(request)
                     self._channel.after_send = self._debugger.hear
                 return self._debugger.begin_run(request.expected)
             case messages.CompareSources(before, after):

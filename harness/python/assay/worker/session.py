@@ -1,11 +1,9 @@
 """All that the fork server or a worker remembers between requests. A fork starts with a copy of it."""
 
 import contextlib
-import dataclasses
 import functools
 import importlib
 import os
-import resource
 import sys
 import tempfile
 import unittest
@@ -21,7 +19,7 @@ import torch
 
 from assay.backends import batched
 from assay.backends.batched import BatchedBackend
-from assay.backends.device_faults import DeviceFaults, find_fault
+from assay.backends.device_faults import DeviceFaults
 from assay.check import reporting_early_ends
 from assay.model.errors import KernelUnavailable, UserError, format_traceback, summarise
 from assay.model.program import Call, Options, Program, Wrapper
@@ -32,14 +30,15 @@ from assay.protocol.codec import ProtocolError
 from assay.protocol.explanation import NextTrial
 from assay.protocol.messages import BeginRun, BuiltKernel, Event, Fitness, NeedKernel
 from assay.prove.prover import Prover
-from assay.pytorch import builder, compiler, hooks, inventory, settings, speedups, targets, triton
+from assay.pytorch import builder, hooks, inventory, settings, speedups, targets, triton
 from assay.pytorch.patches import Patches
 from assay.sources import loading, script_file
 from assay.sources.base import Context, SuiteOptions, Test
 from assay.sources.suites import packages
 from assay.worker import gpu, probe, startup
 from assay.worker.channel import CommandChannel
-from assay.worker.shared_state import SharedState
+from assay.worker.persistent import PersistentWorker
+from assay.worker.shared_state import SharedState, peak_memory
 from assay.worker.streams import streams_restored
 
 if TYPE_CHECKING:
@@ -48,9 +47,6 @@ if TYPE_CHECKING:
 
 # Prepared tests keep their tensors. Past this growth a worker takes no more of them.
 _MOST_GROWTH = 512 * 2**20
-# Loaded kernels and libraries are never freed. A persistent worker that has gained this much is replaced.
-_MOST_PERSISTENT_GROWTH = 3 * 2**30
-_MOST_DEVICE_MEMORY = 2**30
 
 
 @dataclass
@@ -80,8 +76,7 @@ class Session:
         self._pid = os.getpid()
         self._files: dict[str, _OpenFile] = {}
         self._file: _OpenFile
-        self._persistent_limit = 0
-        self._hands_over = False
+        self._persistent: PersistentWorker | None = None
 
     def answer(self, request: messages.Request[Any]) -> Any:
         if self._pid != os.getpid():
@@ -119,15 +114,13 @@ class Session:
             case messages.PrepareTest(case, dtype):
                 return self._prepare(case, dtype)
             case messages.RunTest(case, dtype):
-                return self._run_test(case, dtype, DeviceFaults())
+                return self._run_test(case, dtype)
             case messages.GenerateTest(case, dtype):
                 return self._generate_test(case, dtype)
             case messages.StartPersistent(device, warm):
                 return self._start_persistent(device, warm)
             case messages.RunInPlace(case, dtype, known_faults):
-                state, faults = SharedState(self._file.loaded.module), DeviceFaults(known_faults)
-                self._run_test(case, dtype, faults)
-                return messages.Aftermath(faults.known, self._why_spent(state))
+                return self._run_in_place(case, dtype, DeviceFaults(known_faults))
             case messages.Leave():
                 os._exit(0)
             case messages.BeginExplaining() | messages.EndTrial():
@@ -181,11 +174,17 @@ class Session:
             batched.install_hooks(self._hooks, lambda: self._backend)
             speedups.install(self._hooks)
 
+    @contextlib.contextmanager
+    def _overhearing(self) -> Iterator[probe.Overheard]:
+        """Code that is generated meanwhile belongs to no test, and its C++ kernels are not built."""
+        self._backend = BatchedBackend(overheard := probe.Overheard(), {})
+        with self._backend.without_kernels():
+            yield overheard
+
     def _warm_up(self, toolchains: list[messages.Target]) -> messages.Warmed:
         """Runs the code generator once, so that no worker pays for its imports and tables."""
         self._install_hooks()
-        self._backend = backend = BatchedBackend(overheard := probe.Overheard(), {})
-        with backend.without_kernels():
+        with self._overhearing() as overheard:
             source = probe.warm_up(toolchains[0].compiler, overheard)
         flags = self._usual_flags = {}
         for toolchain in toolchains:
@@ -230,10 +229,7 @@ class Session:
 
             self._explainer = Explainer(request, self._usual_flags.get(request.toolchain, []))
         assert self._explainer
-        step = self._explainer.next_trial(request if isinstance(request, messages.EndTrial) else None)
-        if step.explanation:
-            self._explainer = None
-        return step
+        return self._explainer.next_trial(request if isinstance(request, messages.EndTrial) else None)
 
     def _store(self) -> "ProgramStore":
         from assay.reduce.store import ProgramStore
@@ -256,7 +252,7 @@ class Session:
             return loading.collect(file, lambda: loading.list_tests(file, request.device, self._suites))
         from assay.shadow.listing import list_program
 
-        return dataclasses.replace(loading.collect(file, lambda: list_program(request, runner)), runner=runner)
+        return replace(loading.collect(file, lambda: list_program(request, runner)), runner=runner)
 
     def _open_file(self, request: messages.OpenFile) -> bool:
         """Returns whether a persistent worker is still fit for the tests of other files."""
@@ -264,20 +260,20 @@ class Session:
         if request.file in self._files and not self._run.programs:
             self._file = self._files[request.file]
             return True
-        state = SharedState(torch) if self._persistent_limit else None
+        state = SharedState(torch) if self._persistent else None
         emitter = request.emitter
         self._run_patches.enter_context(targets.aimed_at(emitter.compiler, emitter.isa, emitter.system))
         self._backend = self._new_backend(request)
         self._backend.recorder.enter(Stage.LOAD)
         with self._reporting():
             loaded = loading.LoadedFile(request.file, request.device, self._suites)
-            self._file = self._files[request.file] = _OpenFile(request, loaded, _peak_memory() + _MOST_GROWTH)
+            self._file = self._files[request.file] = _OpenFile(request, loaded, peak_memory() + _MOST_GROWTH)
         return state is not None and not state.change()
 
     def _new_backend(self, request: messages.OpenFile) -> BatchedBackend:
         compilers = {toolchain.name: toolchain.compiler for toolchain in request.toolchains}
         backend = BatchedBackend(self, compilers, self._run.wrapper, request.emitter.system)
-        if self._run.prover and (not self._explainer or self._explainer.needs_proofs):
+        if self._run.prover:
             backend.prove_with(Prover(self._run.prover, self._run.proof_cache))
         return backend
 
@@ -288,7 +284,7 @@ class Session:
             # By name, so that neither the order of tests nor the selection changes a test's inputs.
             seed = zlib.crc32(f"{file.request.seed} {test.name}".encode())
             backend = self._new_backend(file.request)
-            file.contexts[test] = Context(file.request.device, seed, backend, self._options(dry_run), self._hand_over)
+            file.contexts[test] = Context(file.request.device, seed, backend, self._options(dry_run))
             self.send(messages.Source(test.source()))
         self._backend = file.contexts[test].backend
         self._exercised.clear()  # It went into a graph that was never emitted.
@@ -310,8 +306,6 @@ class Session:
         return replace(options, capture=capture)
 
     def _prepare(self, case: str, dtype: str) -> Fitness:
-        if self._explainer:
-            return Fitness.READY  # A trial changes PyTorch, so all of it runs in the test's own fork.
         state = SharedState(self._file.loaded.module)
         prepared = False
         with self._reporting():
@@ -323,27 +317,31 @@ class Session:
         if prepared and self._run.wrapper == Wrapper.PYTHON:
             with contextlib.suppress(KernelUnavailable):  # From a case that asks for the C++ wrapper.
                 test.generate_code()
-        return Fitness.FULL if _peak_memory() > self._file.memory_limit else Fitness.READY
+        return Fitness.FULL if peak_memory() > self._file.memory_limit else Fitness.READY
 
-    def _run_test(self, case: str, dtype: str, faults: DeviceFaults) -> None:
+    def _run_test(self, case: str, dtype: str, faults: DeviceFaults | None = None, hands_over: bool = False) -> None:
         with self._reporting():
             # A test that was not prepared has no batch to join, and may be one that died in its dry run.
             test, context = self._start_test(case, dtype, dry_run=False)
-            context.backend.faults = faults
-            self._explainer.run(test, context) if self._explainer else test.run(context)
+            context.backend.faults = faults or DeviceFaults()
+            if hands_over:
+                context = replace(context, hand_over=self._hand_over)
+            if self._run.trial:
+                assert self._explainer
+                self._explainer.run(test, context)
+            else:
+                test.run(context)
 
     def _generate_test(self, case: str, dtype: str) -> bool:
         """Declines a method that would most likely stop at a kernel of its own, and have to start over."""
-        if self._explainer:
+        if not self._file.loaded.test(case, dtype).may_hand_over or self._run.wrapper != Wrapper.PYTHON:
             return False
-        self._hands_over = self._file.loaded.test(case, dtype).may_hand_over and self._run.wrapper == Wrapper.PYTHON
-        if self._hands_over:
-            self._run_test(case, dtype, DeviceFaults())
-        return self._hands_over
+        self._run_test(case, dtype, hands_over=True)
+        return True
 
     def _hand_over(self, finish: Callable[[], None]) -> bool:
         """The command forks this process while it waits. No thread but this one would live on in a fork."""
-        if not self._hands_over or len(os.listdir("/proc/self/task")) > 1:
+        if len(os.listdir("/proc/self/task")) > 1:
             return False
         if self._channel.pause():
             try:
@@ -368,35 +366,20 @@ class Session:
         except BaseException as error:
             self.send(messages.Raised(type(error).__name__, summarise(error), format_traceback(error)))
 
-    # A persistent worker owns a device's context, and so runs test after test in its own process.
-
     def _start_persistent(self, device: str, warm: bool) -> None:
         """A `warm` worker has compiled once, so that what PyTorch then sets up is not taken for a test's doing."""
         if device != "cpu":
             gpu.open_context(device)
             if warm:
-                self._backend = backend = BatchedBackend(overheard := probe.Overheard(), {})
-                with backend.without_kernels():
+                with self._overhearing() as overheard:
                     probe.prove_gpu(device, overheard)
-        self._persistent_limit = _peak_memory() + _MOST_PERSISTENT_GROWTH
+        self._persistent = PersistentWorker(device)
 
-    def _why_spent(self, state: SharedState) -> str:
-        device = self._file.request.device
-        if fault := find_fault(device):
-            return f"its device's context is lost ({fault})"
-        if change := state.change():
-            return f"the test changed {change}"
-        compiler.reset()
-        if _peak_memory() > self._persistent_limit:
-            return "it has grown"
-        if device != "cpu" and gpu.memory_held(device, _MOST_DEVICE_MEMORY) > _MOST_DEVICE_MEMORY:
-            return "it holds too much of the device's memory"
-        return ""
-
-
-def _peak_memory() -> int:
-    """Of this process, in bytes."""
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    def _run_in_place(self, case: str, dtype: str, faults: DeviceFaults) -> messages.Aftermath:
+        assert self._persistent
+        state = SharedState(self._file.loaded.module)
+        self._run_test(case, dtype, faults=faults)
+        return messages.Aftermath(faults.known, self._persistent.why_spent(state))
 
 
 def _plain_python() -> messages.PythonCommand:

@@ -3,6 +3,7 @@
 import itertools
 import operator
 import os
+import resource
 from collections.abc import Mapping
 from types import ModuleType
 from typing import Any
@@ -32,6 +33,11 @@ class SharedState:
             named = zip(compiler.setting_names(), self._settings, settings, strict=True)
             return next(name for name, old, new in named if old is not new and old != new)
         return "" if self._modes == _modes() else "the environment or a global mode"
+
+
+def peak_memory() -> int:
+    """Of this process, in bytes."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
 
 
 def _begins_with(table: Mapping[Any, Any], entries: Mapping[Any, Any]) -> bool:
