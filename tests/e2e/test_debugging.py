@@ -101,9 +101,8 @@ def test_stops():
 
 def test_the_debugger_reaches_a_program(tmp_path):
     (tmp_path / "test_it.py").write_text(PYTEST_FILE)
-    with closing(
-        Terminal(tmp_path, "run", "test_it.py", "--pdb", "--out", "out", "--expectations", "none")
-    ) as terminal:
+    words = ["run", "test_it.py", "--pdb", "--out", "out", "--expectations", "none"]
+    with closing(Terminal(tmp_path, *words)) as terminal:
         assert "test_stops()" in terminal.read_until()
         assert "42" in terminal.ask("p secret")
         assert "test_it.py::test_stops: mismatch" in terminal.ask("c")

@@ -48,12 +48,13 @@ class ScriptRun:
         self._last_call = last_call
         self._patches = patches
         self._confined = contextlib.ExitStack()
+        self._test = ""
         self._calls = self._checked = 0
         self._is_finished = False
 
     def run(self, program: Sequence[str], test: str, folder: Path) -> None:
         """`program` is the file and its arguments. It may write in `folder`, which it gets as its temporary one."""
-        patches, context = self._patches, self._run.context
+        patches, context, self._test = self._patches, self._run.context, test
         self._confinement, self._began = Confinement(writable=str(folder)), time.time()
         patches.set(tempfile, "tempdir", str(folder))
         patches.set(sys, "argv", list(program))
@@ -91,7 +92,7 @@ class ScriptRun:
             size = f"call {self._calls}: {shapes}"
             self._run.context.recorder.enter(Stage.RUN, size)
             compiled = self._run.in_place_of(compiled, entry.subject or compiled, self._patches)
-            is_wanted = size == self._last_call if self._last_call else shapes == self._failing.calls[0].size
+            is_wanted = size == self._last_call if self._last_call else self._may_be_failing(entry, shapes)
             if entry.subject and is_wanted:
                 has_failed = self._fails(entry.subject, compiled, Call(size, args, kwargs))
                 if has_failed or self._last_call or self._checked == _MOST_CHECKED_CALLS:
@@ -100,6 +101,11 @@ class ScriptRun:
             return compiled(*args, **kwargs)
         finally:
             self._confine()
+
+    def _may_be_failing(self, entry: Entry, shapes: str) -> bool:
+        """A script's test is named after what it calls, and another of its functions may be wrong as well."""
+        is_named = "::" in self._test or f".{entry.name}." in f"{self._test}."
+        return is_named and shapes == self._failing.calls[0].size
 
     def _fails(self, subject: Callable[..., Any], compiled: Callable[..., Any], call: Call) -> bool:
         self._checked += 1
