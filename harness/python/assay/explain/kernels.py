@@ -54,6 +54,8 @@ class WrongKernel:
     loops_are_right: bool = False
     """Before scheduling and code generation, they mean what eager computes."""
     badly_lowered: Suspect | None = None
+    is_put_off: bool = False
+    """They would be right at their operator's place, but come after a write to their input."""
 
 
 @dataclass(frozen=True)
@@ -231,7 +233,10 @@ class _Examination:
                 meant[node] = machine.value_of(self._graph.nodes[node])
         meant[part[-1]] = last = machine.value_of(self._graph.nodes[part[-1]])
         if not self._difference(part[-1], last):
-            return replace(wrong, loops_are_right=True)
+            stored = machine.value_stored_in(buffer) if (buffer := self._graph.buffer_of(part[-1])) else None
+            if stored is None or not self._difference(part[-1], stored):
+                return replace(wrong, loops_are_right=True)
+            return replace(wrong, is_put_off=_is_about(stored.flatten(), actual.cpu().flatten()))
         if last.numel() != actual.numel() or not _is_about(last.flatten(), actual.cpu().flatten()):
             return wrong
         first = next(

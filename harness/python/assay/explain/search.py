@@ -43,6 +43,35 @@ class Verdict(Enum):
 Steps = Generator[tuple[str, Trial], Outcome, Value]
 
 
+class _Rewriting:
+    """Trials of the graph in eager, each with only the first so many decompositions and passes."""
+
+    def __init__(self, whole: Outcome, try_: Callable[..., Steps[tuple[Verdict, Outcome]]], size: str) -> None:
+        self.all = sorted(whole.notes.of(Rewrite), key=lambda each: each.number)
+        self.outcomes: dict[int, Outcome] = {}
+        self._verdicts: dict[int, Verdict] = {}
+        self._try = try_
+        self._size = size
+
+    def verdict_after(self, count: int) -> Steps[Verdict]:
+        if count not in self._verdicts:
+            title = f"the first {count} of {len(self.all)} decompositions and passes" if count else "AOTAutograd alone"
+            limit = self.all[count - 1].number + 1 if count else 0
+            trial = self._try(title, level=Level.GRAPH, rewrites=limit, trace=self._size)
+            self._verdicts[count], self.outcomes[count] = yield from trial
+        return self._verdicts[count]
+
+    def first_with(self, verdict: Verdict) -> Steps[int]:
+        """How many it takes for that verdict, which all of them give."""
+        count = yield from _bisect(len(self.all), lambda at: _is(self.verdict_after(at), verdict))
+        yield from self.verdict_after(count := min(count, len(self.all)))
+        return count
+
+    def is_turn(self, count: int, verdict: Verdict) -> bool:
+        """Whether it passes with one fewer, and has that verdict with so many."""
+        return (self._verdicts.get(count - 1), self._verdicts[count]) == (Verdict.PASSES, verdict)
+
+
 class Search:
     def __init__(self, question: BeginExplaining) -> None:
         self._question = question
@@ -139,8 +168,8 @@ class Search:
             yield from self._search_graphs(outcome, min(backends, default=""))
         elif verdict == Verdict.PASSES or wrong:
             yield from self._search_kernels(wrong)
-        else:
-            self._found.summary = "The graph does not run in eager, so Inductor's stages could not be told apart."
+        elif outcome:
+            yield from self._search_refusal(outcome)
 
     def _is_cache(self) -> Steps[bool]:
         hits = any(each.cache_hits for each in self._first.of(Circumstances))
@@ -168,6 +197,19 @@ class Search:
         self._found.summary = "It is rounding: the results differ by no more than their precision explains."
         self._candidates += switches.ROUNDING
 
+    def _search_refusal(self, whole: Outcome) -> Steps[None]:
+        """The graph does not run in eager. A pass may leave such a graph, but no decomposition may."""
+        self._found.summary = "The graph does not run in eager, so Inductor's stages could not be told apart."
+        rewrites = _Rewriting(whole, self._try, self._finding.size)
+        if (yield from rewrites.verdict_after(0)) != Verdict.PASSES:
+            return
+        count = yield from rewrites.first_with(Verdict.UNCLEAR)
+        rewrite = rewrites.all[count - 1] if rewrites.is_turn(count, Verdict.UNCLEAR) else None
+        if rewrite and rewrite.stage == CompilerStage.DECOMPOSITION:
+            self._name(rewrite.stage, rewrite.culprit)
+            self._found.summary = f"The graph is right up to {rewrite.culprit.name}, and eager refuses what that makes."
+            self._place(rewrite.touched[0])
+
     def _search_graphs(self, whole: Outcome | None, backend: str) -> Steps[None]:
         """The failure shows before any lowering."""
         size = self._finding.size
@@ -186,36 +228,25 @@ class Search:
             self._name(CompilerStage.AUTOGRAD if backend == "aot_eager" else None, Culprit(f"the backend {backend}"))
             self._found.summary = f"Dynamo's graph is right, and the backend {backend} does not compute it."
         else:
-            yield from self._search_rewrites(sorted(whole.notes.of(Rewrite), key=lambda each: each.number), dynamo)
+            yield from self._search_rewrites(_Rewriting(whole, self._try, size), dynamo)
 
-    def _search_rewrites(self, rewrites: list[Rewrite], dynamo: Outcome) -> Steps[None]:
-        tried: dict[int, tuple[Verdict, Outcome]] = {}
-
-        def attempt(count: int) -> Steps[Verdict]:
-            if count not in tried:
-                title = (
-                    f"the first {count} of {len(rewrites)} decompositions and passes" if count else "AOTAutograd alone"
-                )
-                limit = rewrites[count - 1].number + 1 if count else 0
-                tried[count] = yield from self._try(title, level=Level.GRAPH, rewrites=limit, trace=self._finding.size)
-            return tried[count][0]
-
-        if (yield from attempt(0)) == Verdict.FAILS:
+    def _search_rewrites(self, rewrites: _Rewriting, dynamo: Outcome) -> Steps[None]:
+        tried = rewrites.outcomes
+        if (yield from rewrites.verdict_after(0)) == Verdict.FAILS:
             self._name(CompilerStage.AUTOGRAD)
             self._found.summary = (
                 "Dynamo's graph is right, but not what AOTAutograd makes of it, with no decomposition or pass."
             )
-            return self._place(_first_lost(dynamo, tried[0][1]))
-        count = yield from _bisect(len(rewrites), lambda at: _is(attempt(at), Verdict.FAILS))
-        before, after = (yield from attempt(count - 1)), (yield from attempt(count))
-        if (before, after) != (Verdict.PASSES, Verdict.FAILS):
+            return self._place(_first_lost(dynamo, tried[0]))
+        count = yield from rewrites.first_with(Verdict.FAILS)
+        if not rewrites.is_turn(count, Verdict.FAILS):
             self._found.summary = "A decomposition or a pass is to blame, but no one of them could be singled out."
-            return self._place(_first_lost(dynamo, tried[count][1]))
-        rewrite = rewrites[count - 1]
+            return self._place(_first_lost(dynamo, tried[count]))
+        rewrite = rewrites.all[count - 1]
         self._name(rewrite.stage, rewrite.culprit)
         self._found.summary = f"The graph is right up to {rewrite.culprit.name}, and wrong after it."
         self._candidates += switches.against_pass(rewrite.within)
-        lost, touched = _first_lost(tried[count - 1][1], tried[count][1]), _on_one_line(rewrite.touched)
+        lost, touched = _first_lost(tried[count - 1], tried[count]), _on_one_line(rewrite.touched)
         if rewrite.stage == CompilerStage.DECOMPOSITION:
             return self._place(touched or replace(lost or rewrite.touched[0], operator=rewrite.touched[0].operator))
         self._place(lost if lost and lost.line else touched or lost)
@@ -232,6 +263,10 @@ class Search:
             if any(each.differs for each in right) and all(each.only_rounds for each in right):
                 return self._name_rounding()
         suspects = self._name_kernel(wrong)
+        if wrong and wrong.is_put_off:
+            self._name(CompilerStage.LOWERING)
+            found.summary = "Its loop is right, but the lowering puts it off until after a write to what it reads."
+            return self._place(wrong.suspects[-1].origin)
         if wrong and wrong.badly_lowered:
             self._name(CompilerStage.LOWERING, wrong.badly_lowered.lowering)
             found.summary = f"The loops that {wrong.badly_lowered.lowering.name} makes mean another value than eager's."

@@ -83,10 +83,24 @@ class LoopMachine:
 
     def value_of(self, lowered: Lowered) -> Tensor:
         """Nodes must come in the graph's order. Raises `Unreadable`."""
-        for operation in self._lowering.operations[self._done : lowered.operations]:
+        self._run_up_to(lowered.operations)
+        return self._read(lowered.content)
+
+    def value_stored_in(self, name: str) -> Tensor | None:
+        """If that buffer's loop is yet to come: Inductor stores a value only once it has to."""
+        buffer = self._lowering.get_buffer(name)
+        for at, operation in enumerate(self._lowering.operations):
+            if at >= self._done and operation is buffer:
+                self._run_up_to(at + 1)
+                return self._read(buffer)
+        return None
+
+    def _run_up_to(self, end: int) -> None:
+        for operation in self._lowering.operations[self._done : end]:
             self._run(operation)
-        self._done = max(self._done, lowered.operations)
-        content = lowered.content
+        self._done = max(self._done, end)
+
+    def _read(self, content: Any) -> Tensor:
         if not isinstance(content, self._ir.Pointwise | self._ir.Buffer | self._ir.BaseView):
             raise Unreadable("it is no tensor")
         with self._inside(content.get_size(), ()) as body:
@@ -144,6 +158,8 @@ class LoopMachine:
         layout, values = buffer.get_layout(), self._known(name)
         if isinstance(layout, self._ir.MutationLayoutSHOULDREMOVE):
             return self.memory_of(layout.get_buffer().get_name())
+        if viewed := self._viewed_as_bits(buffer):
+            return self.memory_of(viewed.get_name())[self.size(viewed.get_layout().offset) :].view(layout.dtype)
         if buffer.is_extern() and not self._lowering.mutated_buffers.isdisjoint(buffer.get_inputs_that_alias_output()):
             raise Unreadable(f"{name} is eager's view of memory that is written to")
         if isinstance(layout, self._ir.NonOwningLayout):
@@ -161,6 +177,12 @@ class LoopMachine:
             places = torch.arange(len(memory)).as_strided(shape, strides, self.size(layout.offset))
             memory[places] = values.detach().cpu().reshape(shape)
         return memory
+
+    def _viewed_as_bits(self, buffer: Any) -> Any:
+        """What eager's `view(dtype)` was given, if the buffer is its result. The two share their memory."""
+        kernel = buffer.inputs[0] if isinstance(buffer, self._ir.MultiOutput) else buffer
+        is_view = getattr(kernel, "op_overload", None) is torch.ops.aten.view.dtype
+        return kernel.inputs[0] if is_view and buffer.get_layout().offset == 0 else None
 
 
 @contextlib.contextmanager
