@@ -55,6 +55,18 @@ def test_an_expected_error_must_come_from_both_sides(check_against):
     assert finding.aspect == Aspect.ERROR
 
 
+def test_stress_stops_before_an_input_grows_large(check_against):
+    sizes = []
+
+    def call_at(size):
+        sizes.append(size)
+        assert size < 2000
+        return Call(f"n={size}", (torch.ones(size, size),))
+
+    assert check_against(torch.sum, torch.sum, torch.ones(5, 5), call_at=call_at, options=Options(stress=True)).passed
+    assert max(sizes) == 183
+
+
 def test_stress_reaches_values_that_the_case_lacks(check_against):
     arguments = torch.neg, lambda x: -x.nan_to_num(), torch.ones(40)
     assert check_against(*arguments).passed

@@ -26,6 +26,16 @@ def naive_variance(x):
     return (x * x).mean(1) - x.mean(1) ** 2
 
 
+def enlarged(x):
+    return F.interpolate(x, 3001, mode="linear", align_corners=True)
+
+
+def enlarged_by_hand(x, shift=0):
+    last = x.shape[-1] - 1
+    places = (torch.arange(3001) / 3000 * last + shift).clamp(max=last)
+    return x[..., places.long()].lerp(x[..., (places.long() + 1).clamp(max=last)], places.frac())
+
+
 MIXED = torch.logspace(-9, 0, 200)
 HALVES = torch.arange(-9, 9) + 0.5
 
@@ -36,6 +46,7 @@ FAULTS = {
     "slightly off in float64": (lambda x: x * 1, lambda x: x * (1 + 1e-6), normal(dtype=torch.float64)),
     "float64 through float32": (lambda x: x.double().sin(), lambda x: x.sin().double(), normal()),
     "a Python float through float32": (lambda x: 0.1, lambda x: float(torch.tensor(0.1)), normal()),
+    "positions a little off": (enlarged, lambda x: enlarged_by_hand(x, 1e-2), normal(1, 8, 1900)),
     "a sum is one short": (lambda x: x.sum(1), lambda x: x[:, :-1].sum(1), normal(dtype=bf16)),
     "a tie goes the other way": (torch.round, lambda x: (x + 0.5).floor(), HALVES),
     "an exact product is no tie": (lambda x: (x * 2).floor(), lambda x: (x * 2 - 1e-5).floor(), HALVES),
@@ -88,6 +99,7 @@ SOUND = {
     "eager cancels too": (F.gelu, lambda x: x * (0.5 + 0.5 * (x / 2**0.5).erf()), normal() * 3),
     "layer norm far from zero": (norm, lambda x: norm(x.double()).float(), normal() + 1000),
     "an overflow that fusion avoids": (lambda x: x * 6e4 / 6e4, torch.clone, normal(dtype=torch.float16)),
+    "positions rounded otherwise": (enlarged, enlarged_by_hand, normal(1, 8, 1900)),
     "item": (lambda x: (x - x.mean()).sum().item(), lambda x: 0.0, normal()),
     "in place": (lambda x: x.mul_(30).add_(100).sub_(100), lambda x: x.mul_(30), normal(dtype=bf16)),
     "complex": (lambda x: x * (1 + 1j) + 1e3 - 1e3, lambda x: x * (1 + 1j), normal()),

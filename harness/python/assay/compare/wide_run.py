@@ -7,6 +7,7 @@ operation adds an error to its twin as large as its own arithmetic may make, and
 
 import contextlib
 import math
+import re
 import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -51,6 +52,8 @@ MATRIX_PRODUCTS = _names("addmm baddbmm bmm mm")
 _BITS_LOST_IN_TF32 = (1 << 13) - 1
 # On a GPU these assert that their first operands lie between 0 and a limit, and a failed assert ends the context.
 _DOMAINS = {"binary_cross_entropy": (2, 1), "bernoulli": (2, 1), "multinomial": (1, math.inf), "poisson": (1, math.inf)}
+# These round the positions at which they sample. Whether eager is lucky there does not change with the operands.
+_INTERPOLATING = re.compile("upsample_(linear|bilinear|trilinear|bicubic)")
 _MOST_UNITS = 32
 # A library's whole recurrent network has approximate activations: cuDNN's LSTM is off by 70 units after five steps.
 _UNITS_OF_RNN = 128
@@ -220,6 +223,8 @@ class WideRun:
                 error = torch.empty_like(output, dtype=torch.float64 if is_double else torch.float32)
                 for part, one, other in tensors.pieces(error, errors[at], rough[at]):
                     part.copy_((one - other).abs().nan_to_num_(0, 0, 0) * (2.0**-29 if is_double else 1))
+                if _INTERPOLATING.search(operation.name) and error.numel():
+                    error = error.amax(tuple(range(2, error.dim())), keepdim=True).expand_as(error)
                 errors[at] = error
             else:
                 errors[at] = torch.zeros((), device=output.device).expand(output.shape)

@@ -37,7 +37,7 @@ class UndefinedDetector:
             if (not names or operation.name in names) and applies(operation, arguments):
                 raise Undefined(place)
         result = operation.run()
-        self.largest = max([self.largest, *(tensor.numel() for tensor in tensors_in(result))])
+        self.largest = max([self.largest, *(tensor.numel() for tensor in tensors_in((operation.args, result)))])
         return result
 
 
