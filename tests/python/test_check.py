@@ -55,6 +55,25 @@ def test_an_expected_error_must_come_from_both_sides(check_against):
     assert finding.aspect == Aspect.ERROR
 
 
+def test_a_derived_call_with_no_single_right_result_is_unchecked(check_against, monkeypatch):
+    def derive_calls(call, shapes, run_eager, seed):
+        return [(derived := Call("derived", (torch.tensor(values),), invented=True), run_eager(derived))]
+
+    def order(x):
+        return x.argsort()
+
+    def order_from_behind(x):
+        return len(x) - 1 - x.flip(0).argsort()
+
+    monkeypatch.setattr("assay.check.derive_calls", derive_calls)
+    values = [1.0, 1.0, 2.0]
+    result = check_against(order, order_from_behind, torch.arange(2.0), derive_shapes=True)
+    assert result.passed
+    assert [item.what for item in result.unchecked] == ["the results at derived"]
+    values = [1.0, 3.0, 2.0]
+    assert not check_against(order, lambda x: order(x) % 2, torch.arange(2.0), derive_shapes=True).passed
+
+
 def test_stress_stops_before_an_input_grows_large(check_against):
     sizes = []
 

@@ -62,6 +62,18 @@ def test_what_eager_leaves_undefined_is_noticed():
             torch.tensor([float("nan")]).to(torch.int32)
 
 
+@pytest.mark.parametrize(("rank", "settings"), [(2, ([2], [], [0], [1])), (3, ([3, 2, 2], [2], [1], [1, 2, 1]))])
+def test_only_a_poolings_own_indices_have_one_right_gradient(rank, settings):
+    image = torch.randn(2, 3, *[9] * rank)
+    pooled, indices = getattr(torch.ops.aten, f"max_pool{rank}d_with_indices")(image, *settings)
+    backward = getattr(torch.ops.aten, f"max_pool{rank}d_with_indices_backward")
+    with eager.Intercepting(UndefinedDetector()):
+        backward(pooled, image, *settings, False, indices)
+        for dim in range(2, 2 + rank):
+            with pytest.raises(Undefined):
+                backward(pooled, image, *settings, False, indices.flip(dim))
+
+
 def test_the_shapes_derived_from_a_large_input_are_smaller():
     derived = derived_shapes((torch.rand(2, 400_000),), SymbolicShapes({"[0][0]": MATRIX}, set()))
     assert len(derived) == 2

@@ -21,10 +21,11 @@ from assay.inputs.probing import calls_trusting_operator, survives
 from assay.inputs.resizing import constant_dimensions, derive_calls
 from assay.inputs.seeding import Generators, seed_generators
 from assay.inputs.stress import HarderCalls
+from assay.inputs.undefined import Undefined
 from assay.model.errors import CaseError, KernelUnavailable, NeedsCompile, OutOfMemory, summarise
 from assay.model.program import Call, Options, Program
 from assay.model.recorder import Recorder
-from assay.model.result import Aspect, Compared, Dynamic, Finding, Kind, Result, Stage
+from assay.model.result import Aspect, Compared, Dynamic, Finding, Kind, Result, Stage, Unchecked
 from assay.pytorch import compiler, shapes, triton
 
 _MISMATCHES_PER_CALL = 3
@@ -259,6 +260,8 @@ class Check:
             self._recorder.fail(Kind.MISMATCH, message, call.size, aspect=Aspect.ERROR)
         else:
             verdict = self._compare(call, actual, expected)
+            if verdict.findings and (place := self._left_open(call)):
+                verdict = Verdict(unchecked=[Unchecked(f"the results at {call.size}", place)], compared=False)
             self._failures += bool(verdict.findings)
             for finding in _first_of_each_aspect(verdict.findings):
                 self._recorder.add(dataclasses.replace(finding, size=call.size))
@@ -269,6 +272,18 @@ class Check:
             if not verdict.compared and not verdict.findings:
                 return
         self._recorder.add(Compared(call.size))
+
+    def _left_open(self, call: Call) -> str:
+        """Why a derived call has more than one right result. It takes an eager run, so only a failure asks."""
+        if not (call.invented and self._program.derive_shapes):
+            return ""
+        try:
+            largest_defined(self._program, call)
+        except Undefined as place:
+            return f"assay's values met what eager leaves open, {place}"
+        except Exception:  # Not every subject runs under a mode, or on the CPU.
+            pass
+        return ""
 
     def _compare(self, call: Call, actual: Snapshot, expected: Snapshot) -> Verdict:
         program = self._program

@@ -173,6 +173,23 @@ def _unpools_twice(_: Operation, arguments: Arguments) -> bool:
     return bool((places.sort().values.diff() == 0).any())
 
 
+def _points_outside_window(operation: Operation, arguments: Arguments) -> bool:
+    """The gradient of a max pooling may rely on its indices being those of the pooling."""
+    indices, kernel = arguments["indices"], arguments["kernel_size"]
+    rank = 3 if "3d" in operation.name else 2
+    settings = (kernel, arguments["stride"] or kernel, arguments["padding"], arguments["dilation"])
+    rest = indices
+    for dim in range(-1, -rank - 1, -1):
+        size, stride, padding, dilation = (each[max(dim, -len(each))] for each in settings)
+        extent = arguments["self"].shape[dim]
+        starts = torch.arange(indices.shape[dim], device=indices.device) * stride - padding
+        offsets = rest % extent - starts.view(-1, *[1] * (-dim - 1))
+        if ((offsets < 0) | (offsets >= size * dilation) | (offsets % dilation != 0)).any():
+            return True
+        rest = rest // extent
+    return bool(rest.any())
+
+
 def _searches_disorder(_: Operation, arguments: Arguments) -> bool:
     boundaries = arguments["boundaries" if "boundaries" in arguments else "sorted_sequence"]
     if arguments.get("sorter") is not None:
@@ -226,6 +243,11 @@ _RULES: list[tuple[str, frozenset[str], Rule]] = [
         ),
         ("two writes to one place", "max_unpool2d max_unpool3d", _unpools_twice),
         ("which NaN of a window is its maximum", _MAX_POOLING, lambda _, arguments: _has_nan(arguments["self"])),
+        (
+            "a pooling index outside its window",
+            "max_pool2d_with_indices_backward max_pool3d_with_indices_backward",
+            _points_outside_window,
+        ),
         ("a search in what is not sorted", "bucketize searchsorted", _searches_disorder),
         ("the sign and the bits of a NaN", "copysign signbit view", _reads_bits_of_nan),
         ("a factorisation or a position that is not finite", "", _factors_non_finite),

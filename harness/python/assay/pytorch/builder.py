@@ -1,5 +1,6 @@
 """Inductor's own builder, which compiles a C++ wrapper together with its kernels."""
 
+import os
 import resource
 import traceback
 from collections.abc import Callable
@@ -56,6 +57,8 @@ def watch(patches: Patches, current: Callable[[], Listener]) -> None:
         return call
 
     patches.replace(_BUILDER, "run_compile_cmd", run)
+    if hasattr(private(_CACHE), "run_command_and_check"):  # PyTorch 2.6's AOTInductor has a runner of its own.
+        patches.replace(_CACHE, "run_command_and_check", lambda command: run(command, os.getcwd()))
     patches.replace(f"{_CACHE}:CppWrapperCodeCache", "load_pybinding", staticmethod(load))
 
 
