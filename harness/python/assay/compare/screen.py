@@ -18,6 +18,7 @@ from assay.compare.wide_run import (
     FREE_OF_ROUNDING,
     MATRIX_PRODUCTS,
     SELECTING,
+    Lots,
     in_tf32,
     may_use_tf32,
     outputs_of,
@@ -68,48 +69,46 @@ class _Dither:
         """
         self.operations = 0
         self.lacks_integers = False
-        self._seed = seed
+        self._lots = None if seed is None else Lots(seed)
         self._integers = integers
         self._casts = 0
-        self._generators: dict[torch.device, torch.Generator] = {}
 
     def __call__(self, operation: eager.Operation) -> Any:
         if operation.is_composite:
             with eager.Intercepting(self):
                 return operation.decompose()
-        result = operation.run() if self._seed is None else _run_otherwise(operation)
+        result = _run_otherwise(operation, self._lots) if self._lots else operation.run()
         if operation.name in ("_to_copy", "copy"):
             source = operation.args[operation.name == "copy"]
             if torch.is_tensor(source) and is_inexact(source) and not is_inexact(result) and result.dtype != torch.bool:
                 self._keep_integers(result)
-        elif self._seed is not None and (outputs := _rounded_outputs(operation, result)):
+        elif self._lots and (outputs := _rounded_outputs(operation, result)):
             self.operations += 1
             for output in outputs:
-                self._move(output, self._seed)
+                _move(output, self._lots)
         return result
 
     def _keep_integers(self, result: torch.Tensor) -> None:
-        if self._seed is None:
+        if not self._lots:
             self._integers.append(result.clone())
         self.lacks_integers = self._casts == len(self._integers)
         result.copy_(self._integers[self._casts])
         self._casts += 1
 
-    def _move(self, output: torch.Tensor, seed: int) -> None:
-        if output.device not in self._generators:
-            self._generators[output.device] = torch.Generator(output.device).manual_seed(seed)
-        most = _UNITS[output.dtype] * torch.finfo(output.dtype).eps
-        for (part,) in tensors.pieces(output):
-            factors = torch.empty_like(part, dtype=_at_least_float32(part))
-            factors.uniform_(1 - most, 1 + most, generator=self._generators[output.device])
-            torch.clamp(factors.mul_(part).to(part.dtype), part.floor(), part.ceil(), out=part)
+
+def _move(output: torch.Tensor, lots: Lots) -> None:
+    most = _UNITS[output.dtype] * torch.finfo(output.dtype).eps
+    for (part,) in tensors.pieces(output):
+        factors = torch.empty_like(part, dtype=_at_least_float32(part))
+        factors.uniform_(1 - most, 1 + most, generator=lots.on(output.device))
+        torch.clamp(factors.mul_(part).to(part.dtype), part.floor(), part.ceil(), out=part)
 
 
-def _run_otherwise(operation: eager.Operation) -> Any:
+def _run_otherwise(operation: eager.Operation, lots: Lots) -> Any:
     """A library's kernel may have a bias that another kernel lacks, and a bias adds up where noise does not."""
     dtype = getattr(operation.args[0], "dtype", None) if operation.args else None
     if dtype == torch.float32 and may_use_tf32(operation) and not operation.written():
-        return operation.run(lambda value: in_tf32(value) if _is_dense(value, dtype) else value)
+        return operation.run(lambda value: in_tf32(value, lots) if _is_dense(value, dtype) else value)
     # cuBLAS may add up the parts of a long sum in 16 bits.
     is_short = dtype in (torch.float16, torch.bfloat16) and operation.name in MATRIX_PRODUCTS
     if is_short and all(_is_dense(each, dtype) for each in operation.args) and not operation.written():
@@ -155,6 +154,10 @@ def explained(actual: torch.Tensor, expected: torch.Tensor, dithered: torch.Tens
         return None
     split = min(range(rank), key=lambda at: abs(math.log(math.prod(expected.shape[:at]) ** 2 / count)))
     rows = size_of(noise, range(split, rank)) if math.prod(expected.shape[split:]) >= _LEAST_POOL else whole
+    # A rare event, such as a ReLU that tips over, may spare a row in one run. So a row gets the usual relative error.
+    rows = rows.maximum(
+        (whole / size_of(expected, range(rank)) * size_of(expected, range(split, rank))).nan_to_num_(0, 0, 0)
+    )
     columns = size_of(noise, range(split)) if math.prod(expected.shape[:split]) >= _LEAST_POOL else whole
     scales = rows.expand_as(noise), (columns / whole).expand_as(noise)
     # Errors may have long tails, which the run's own worst element shows.

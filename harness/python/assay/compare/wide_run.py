@@ -49,7 +49,7 @@ _FUSED = _names("add addcdiv addcmul lerp rsub sub")
 # operand for a 16-bit float.
 _TIED_TO_DTYPE = _names("nan_to_num nextafter rms_norm rnn mkldnn pack quantize _scaled_mm cudnn_attention")
 MATRIX_PRODUCTS = _names("addmm baddbmm bmm mm")
-_BITS_LOST_IN_TF32 = (1 << 13) - 1
+_TF32_UNIT = 1 << 13
 # On a GPU these assert that their first operands lie between 0 and a limit, and a failed assert ends the context.
 _DOMAINS = {"binary_cross_entropy": (2, 1), "bernoulli": (2, 1), "multinomial": (1, math.inf), "poisson": (1, math.inf)}
 # These round the positions at which they sample. Whether eager is lucky there does not change with the operands.
@@ -88,10 +88,25 @@ def may_use_tf32(operation: eager.Operation) -> bool:
     return bool((flags.conv if is_convolution else flags).fp32_precision == "tf32")
 
 
-def in_tf32(tensor: torch.Tensor) -> torch.Tensor:
-    """Some kernels round to it and others truncate, which is a bias. So this rounds away from zero, unlike both."""
-    bits = (tensor.float().view(torch.int32) + _BITS_LOST_IN_TF32).bitwise_and_(~_BITS_LOST_IN_TF32)
-    return bits.view(torch.float32).to(tensor.dtype)
+def in_tf32(tensor: torch.Tensor, lots: "Lots") -> torch.Tensor:
+    """Some kernels round to it and others truncate, which is a bias. So this draws lots, and leans away from zero."""
+    bits = tensor.float().view(torch.int32)
+    kept = bits & -_TF32_UNIT
+    moved = torch.empty_like(bits).random_(2 * _TF32_UNIT, generator=lots.on(bits.device)).add_(bits) & -_TF32_UNIT
+    return torch.where((kept == bits) | tensor.isnan(), bits, moved).view(torch.float32).to(tensor.dtype)
+
+
+class Lots:
+    """A generator for each device, apart from the program's."""
+
+    def __init__(self, seed: int) -> None:
+        self._seed = seed
+        self._generators: dict[torch.device, torch.Generator] = {}
+
+    def on(self, device: torch.device) -> torch.Generator:
+        if device not in self._generators:
+            self._generators[device] = torch.Generator(device).manual_seed(self._seed)
+        return self._generators[device]
 
 
 class WideRun:
@@ -186,7 +201,7 @@ class WideRun:
             if noise and has_terms and tensor.dtype in _WIDER:
                 # The terms of a sum are exact, but its partial sums are not, and may be taken in any order.
                 twin = _cast(self.twin(tensor), wide, copy=True)
-                twin = in_tf32(twin) if tensor.dtype == torch.float32 and may_use_tf32(operation) else twin
+                twin = in_tf32(twin, noise.lots) if tensor.dtype == torch.float32 and may_use_tf32(operation) else twin
                 return noise.shaken(twin, units * _summing_epsilon(tensor.dtype))
             return _cast(self.twin(tensor), wide)
 
@@ -276,8 +291,7 @@ class WideRun:
 
 class _Noise:
     def __init__(self, seed: int) -> None:
-        self._seed = seed
-        self._generators: dict[torch.device, torch.Generator] = {}
+        self.lots = Lots(seed)
 
     def shaken(self, values: torch.Tensor, relative: float, keeps_whole: bool = False) -> torch.Tensor:
         """Changes `values`, and returns it."""
@@ -315,10 +329,8 @@ class _Noise:
         return wide
 
     def _add(self, values: torch.Tensor, amount: torch.Tensor) -> None:
-        if values.device not in self._generators:
-            self._generators[values.device] = torch.Generator(values.device).manual_seed(self._seed)
         lots = torch.empty_like(values, dtype=torch.complex64 if values.is_complex() else torch.float32)
-        moves = lots.uniform_(-math.sqrt(3), math.sqrt(3), generator=self._generators[values.device]) * amount
+        moves = lots.uniform_(-math.sqrt(3), math.sqrt(3), generator=self.lots.on(values.device)) * amount
         values.copy_(torch.where(amount > 0, values + moves, values))  # A zero keeps its sign.
 
 
