@@ -72,6 +72,14 @@ def test_an_outlier_is_noise_only_if_the_run_has_such_outliers():
     assert screen.explained(expected + apart / 100, expected, expected + noise / 100).all()
 
 
+def test_a_row_that_the_run_spared_gets_the_usual_relative_error():
+    expected, apart, noise = torch.randn(3, 64, 64, generator=torch.Generator().manual_seed(0))
+    noise[:2] = 0
+    expected[1] /= 1000
+    near = screen.explained(expected + apart / 200, expected, expected + noise / 100)
+    assert near[0].all() and near[1].sum() < 8
+
+
 def test_a_call_of_few_operations_is_not_screened(check_against):
     x = torch.logspace(-9, 0, 2000)
     assert check_against(torch.expm1, lambda x: x.exp() - 1, x, screened=True).findings

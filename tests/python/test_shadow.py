@@ -255,6 +255,18 @@ def test_a_time_that_the_call_notes_is_no_mismatch(heard, either_way):
     assert heard.outcome == (1, [], ["eager itself gives another each time"])
 
 
+def test_only_the_strides_of_a_lone_cat_are_excused(heard, either_way):
+    def by_columns(graph, _inputs):
+        return lambda *values: [output.T.contiguous().T for output in graph(*values)]
+
+    def step(cache, keys):
+        return torch.cat([cache, keys]), torch.cat([keys, keys])
+
+    torch.compile(step, backend=by_columns)(torch.tensor([]), torch.ones(3, 2).T)
+    compared, differing, (why,) = heard.outcome
+    assert (compared, differing) == (1, [(Aspect.STRIDES, "output 1")]) and "`cat` of one tensor" in why
+
+
 def test_calls_on_threads_are_compared(heard, either_way):
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(torch.compile(torch.cos, backend=off_by_one), torch.ones(3, 2)))

@@ -28,7 +28,7 @@ from assay.pytorch import eager, tensors
 
 _LEAST_ELEMENTS = 1 << 20
 _LEAST_OPERATIONS = 32
-_MOST_RUNS = 8
+_MOST_RUNS = 16
 # A row or column of fewer elements says too little of its noise.
 _LEAST_POOL = 32
 _LEAST_DEVIATIONS = 6

@@ -22,6 +22,8 @@ from assay.pytorch import eager, tensors
 _DEVIATIONS = 4
 _NOISY_RUNS = (1, 2, 4, 8, 16, 32)
 _FEW = 16
+# Further dithered runs are for the few elements with which the first ones had bad luck.
+_MOST_UNLUCKY = 500
 _JITTERED_RUNS = 16
 _MOST_JITTERED_ALONE = 24
 _LARGEST_JITTERED = 1 << 20
@@ -62,12 +64,14 @@ class ReferenceRuns:
     def screen(self) -> bool:
         """Clears the elements that dithered runs explain. Returns whether the call is one for the screen."""
         applies, left = False, self._open()
-        for seen in screen.dithered_runs(self._run_eager):
+        for done, seen in enumerate(screen.dithered_runs(self._run_eager), 1):
             applies = True
             for suspect in left:
                 _screen(suspect, as_tensor(seen.get(suspect.name)))
             if not (left := [suspect for suspect in left if suspect.count]):
                 self.notes.append("a large call differs from eager by no more than other luck in its roundings does")
+                break
+            if done >= 4 and sum(suspect.count for suspect in left) > _MOST_UNLUCKY:
                 break
         return applies
 

@@ -13,7 +13,7 @@ import torch
 
 from assay.compare.comparison import compare
 from assay.compare.differences import Verdict
-from assay.compare.draws import Draws, watch_draws
+from assay.compare.draws import Draws
 from assay.compare.objects import Walk
 from assay.compare.snapshot import Snapshot, snapshot_of
 from assay.compare.state import State
@@ -22,11 +22,12 @@ from assay.inputs.resizing import describe_shapes
 from assay.inputs.seeding import Generators
 from assay.model.errors import format_traceback, is_out_of_memory, summarise
 from assay.model.program import Call, Program
-from assay.model.result import Aspect, Finding, Kind, Unchecked
+from assay.model.result import Aspect, Finding, Kind
 from assay.pytorch import backward, eager, packaging, surroundings
 from assay.pytorch.interception import Arguments, Entry, Interception, Keywords
 from assay.pytorch.surroundings import Autocast
 from assay.shadow.confinement import Confinement, Unrepeatable, sparing
+from assay.shadow.excuses import excuse
 from assay.sources.saved_call import SavedCall, UnderAutocast
 
 _MOST_SAVED_BYTES = 2**30 - 2**26
@@ -155,29 +156,8 @@ class Reference:
             message = f"compiled code raised nothing, but eager raised {summarise(error)}"
             detail, name = format_traceback(error), type(error).__name__
             return Verdict([Finding(Kind.MISMATCH, message, detail=detail, aspect=Aspect.ERROR, error=name)])
-        verdict.findings = [each for each in verdict.findings if not surroundings.is_set_by_dynamo(each)]
-        if hidden := [each for each in verdict.findings if self._entry.exported and each.subject.startswith("buffer")]:
-            verdict.findings = [each for each in verdict.findings if each not in hidden]
-            verdict.unchecked += [Unchecked(each.subject, "the package keeps it to itself") for each in hidden]
-        return self._without_unsteady(verdict, run) if verdict.findings else verdict
-
-    def _without_unsteady(self, verdict: Verdict, run: Callable[[], Snapshot]) -> Verdict:
-        """What differs between two runs of eager, as a time or a file's name does, shows no fault."""
-        with Generators.kept(self.program.device):
-            with watch_draws(self.program.device) as draws:
-                first = run()
-            first.draws = draws
-            unsteady = {each.subject for each in compare(self.program, first, run).findings}
-        excused = dict.fromkeys(unsteady, "eager itself gives another each time")
-        if self._has_other_threads:
-            before = snapshot_of(None, self.state)
-            for name in (each.subject for each in verdict.findings if each.aspect == Aspect.STATE):
-                if name in first.untouched or _is_alike(name, first, before):
-                    excused[name] = "eager leaves it alone, and another thread may have changed it"
-        names = [each.subject for each in verdict.findings if each.subject in excused]
-        verdict.findings = [each for each in verdict.findings if each.subject not in excused]
-        verdict.unchecked += [Unchecked(name or "the results", excused[name]) for name in names]
-        verdict.compared = verdict.compared and not any(name.startswith("output") for name in names)
+        if verdict.findings:
+            excuse(verdict, self.program, run, self.state if self._has_other_threads else None)
         return verdict
 
     @contextlib.contextmanager
@@ -263,11 +243,6 @@ class Reference:
         )
         folder = Path(tempfile.mkdtemp(dir=wanted.folder))
         return str(SavedCall(program, options).save(folder, wanted.test, wanted.dtype))
-
-
-def _is_alike(name: str, one: Snapshot, other: Snapshot) -> bool:
-    ours, theirs = one.values.get(name), other.values.get(name)
-    return one.types.get(name) == other.types.get(name) and not isinstance(ours, torch.Tensor) and ours == theirs
 
 
 def outputs_of(returned: Any, subject: Any, args: Arguments, kwargs: Keywords) -> dict[str, torch.Tensor]:
