@@ -17,7 +17,7 @@ std::optional<size_t> find_word(const Words& words, std::string_view name) {
 
 size_t require_word(const Words& words, std::string_view name) {
   if (const auto place = find_word(words, name)) return *place;
-  throw Error(fmt::format("{} is none of {}", to_text(name), fmt::join(words, ", ")));
+  throw Error(fmt::format("{} is not one of {}", to_text(name), fmt::join(words, ", ")));
 }
 
 }  // namespace assay

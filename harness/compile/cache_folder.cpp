@@ -119,7 +119,7 @@ fs::path claim_cache_in(const fs::path& named) {
   fs::path cache = named / "assay-cache";
   if (has_tag(cache)) return cache;
   if (!make_cache(cache)) {
-    throw Error(fmt::format("{} is in the cache's place, and assay did not make it", display_path(cache)),
+    throw Error(fmt::format("{} is where the cache would go, but assay did not make it", display_path(cache)),
                 "Move it away, or name another --cache-dir.");
   }
   take_over(named, cache);

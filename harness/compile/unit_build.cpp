@@ -50,7 +50,7 @@ std::string output_of(Command command, const fs::path& folder = {}) {
   command.output_kept = whole_output;
   Completed tool = run_program(command, Duration(600));
   if (!tool.succeeded()) {
-    throw Error(fmt::format("the link audit needs {}, which {}: {}", command.words[0],
+    throw Error(fmt::format("the check for undefined symbols needs {}, which {}: {}", command.words[0],
                             describe_status(tool.status), first_line(tool.output)),
                 "Install that toolchain's binutils.");
   }

@@ -15,7 +15,8 @@ Shard Shard::parse(const std::string& text) {
   Shard shard;
   if (!text.empty() && (!RE2::FullMatch(text, R"((\d+)/(\d+))", &shard.index, &shard.count) ||
                         shard.index < 1 || shard.index > shard.count || shard.count > most_shards)) {
-    throw Error(fmt::format("--shard {} names no shard", text), "Give K/N with K from 1 to N, such as 2/4.");
+    throw Error(fmt::format("--shard {} is not a valid shard", text),
+                "Give K/N with K from 1 to N, such as 2/4.");
   }
   return shard;
 }

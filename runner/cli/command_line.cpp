@@ -36,16 +36,22 @@ CLI::Validator one_of(const Words& words) {
 CommandLine::CommandLine() {
   app_.set_version_flag("--version", "assay " ASSAY_VERSION);
   app_.require_subcommand(0, 1);
+  // A command inherits the heading under which the help lists it.
+  app_.group("Run tests");
   add_running_commands(*this);
+  app_.group("Read results, and keep the table of expected failures");
   add_reading_commands(*this);
+  app_.group("Find bugs and their causes");
   add_hunting_commands(*this);
+  app_.group("Set up");
   add_setup_commands(*this);
   // Last, since commands would inherit the footer.
   app_.footer(
-      "From a checkout, `./assay ctest [ARGS]` runs the cases and assay's own tests under CTest, "
-      "and `./assay bench [ARGS]` times assay against plain torch.compile.\n"
-      "Exit status: 0, all as expected; 1, something unexpected; 2, a wrong call, bad input or a broken "
-      "environment.");
+      "`assay COMMAND --help` lists a command's options. New to assay? Start with docs/tutorial.md.\n"
+      "A checkout also has `./assay ctest` for assay's own tests, `./assay bench` for benchmarks, and "
+      "`./assay vendor` for offline machines.\n"
+      "Exit status: 0 if all was as expected, 1 if not, and 2 for a wrong option, bad input or a broken "
+      "set-up.");
 }
 
 int CommandLine::run(int argc, char** argv) {
@@ -80,7 +86,7 @@ CLI::Option* CommandLine::add_arguments(CLI::App* command, const char* name, con
 }
 
 void CommandLine::add_cache(CLI::App* command) {
-  command->add_option("--cache-dir", options_.cache_dir, "Where kernels and precompiled headers are kept")
+  command->add_option("--cache-dir", options_.cache_dir, "The folder for the cache of compiled kernels")
       ->type_name("DIR");
 }
 
@@ -99,18 +105,19 @@ void CommandLine::add_device(CLI::App* command) {
 void CommandLine::add_out(CLI::App* command) {
   command
       ->add_option("--out", options_.out,
-                   "The run's folder (default: generated/ in the checkout, or once installed here)")
+                   "The output folder (default: generated/, in the checkout or else in the working folder)")
       ->type_name("DIR");
 }
 
 void CommandLine::add_resources(CLI::App* command) {
   command
-      ->add_option("-j,--jobs", options_.jobs, "Processes at a time (default: what cores and memory allow)")
+      ->add_option("-j,--jobs", options_.jobs,
+                   "How many processes run at a time (default: as cores and memory allow)")
       ->check(CLI::Range(1, 1024).description(""))
       ->type_name("N");
   command
       ->add_option("--timeout", options_.timeout,
-                   "For a test's codegen, and again for its run (default: 120)")
+                   "The time limit for compiling a test, and again for running it (default: 120)")
       ->check(CLI::Range(0.01, 1e7).description(""))
       ->type_name("SECONDS");
 }
@@ -122,39 +129,48 @@ void CommandLine::add_seed(CLI::App* command, const char* help) {
 }
 
 void CommandLine::add_selection(CLI::App* command) {
-  add_arguments(command, "PATH", "Case files and folders (default: the bundled cases)");
+  add_arguments(
+      command, "PATH",
+      "Files and folders with cases, test classes, scripts or pytest tests (default: the bundled cases)");
   command->add_option("-k", options_.keywords, "Only tests that match, as in pytest: 'pool and not max'")
       ->type_name("EXPR");
   add_suites(command);
   add_configuration(command);
-  command->add_option("--shard", options_.shard, "Only part K of N, counted from 1")->type_name("K/N");
-  command->add_option("--only", options_.only, "Only the tests in a file of results, or of `list --json`")
+  command
+      ->add_option("--shard", options_.shard, "Split the tests into N parts, and take only part K (from 1)")
+      ->type_name("K/N");
+  command
+      ->add_option("--only", options_.only,
+                   "Only the tests in a results.jsonl, or in the output of `list --json`")
       ->type_name("FILE");
   add_cache(command);
 }
 
 void CommandLine::add_suites(CLI::App* command) {
-  add_list(command, "--suite", options_.suites, "The tests of these suites: opinfo, models")
+  add_list(command, "--suite", options_.suites, "Use these suites: opinfo (PyTorch's operators), models")
       ->transform(one_of(suite_names));
 }
 
 void CommandLine::add_tables(CLI::App* command) {
   command
       ->add_option("--expectations", options_.expectations,
-                   "A table, a folder of tables, or none; repeat it for overlays (default: those that judged "
-                   "the results, or else the bundled ones)")
+                   "The table of expected failures: a file, a folder, or none. If repeated, later tables win "
+                   "(default: expectations/; for show and update, the tables that the run used)")
       ->allow_extra_args(false)
       ->type_name("FILE");
 }
 
 void CommandLine::add_toolchains(CLI::App* command) {
   add_list(command, "--toolchain", options_.toolchains,
-           "Names from `assay toolchains`, or all (default: the compiler that Inductor picks)");
+           "Compilers to use: names from `assay toolchains`, or all (default: $CXX or g++)");
 }
 
 void CommandLine::add_wrapper(CLI::App* command) {
   const auto take = [this](const std::string& name) { options_.wrapper = parse_name<Wrapper>(name).value(); };
-  command->add_option_function<std::string>("--wrapper", take, "python (the default), cpp or aoti")
+  command
+      ->add_option_function<std::string>(
+          "--wrapper", take,
+          "The code that calls the kernels: python (the default), cpp, or aoti for AOTInductor")
       ->transform(one_of(wrappers))
       ->type_name("NAME");
 }

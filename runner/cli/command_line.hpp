@@ -35,7 +35,7 @@ class CommandLine {
  private:
   void refuse_unknown_command(const std::string& word) const;
 
-  CLI::App app_{"assay: the conformance harness for TorchInductor", "assay"};
+  CLI::App app_{"assay finds bugs in torch.compile, by comparing it with eager PyTorch.", "assay"};
   Options options_;
   std::vector<std::pair<CLI::App*, Action>> commands_;
 };

@@ -50,9 +50,9 @@ Defaults Defaults::parse(std::string_view text, const fs::path& file) {
     const auto add = [&](const toml::node& value) {
       const auto word = as_word(value);
       if (!word) {
-        throw defaults.error_at(setting.line,
-                                fmt::format("{} is no text, number, boolean or list of those", setting.key),
-                                syntax);
+        throw defaults.error_at(
+            setting.line,
+            fmt::format("{} must be a string, a number, a boolean or a list of those", setting.key), syntax);
       }
       setting.values.push_back(*word);
     };

@@ -28,7 +28,7 @@ std::string read_emitted_code(const std::string& path) {
     return fs::path(units.substr(1))
         .string();  // The standard library's one converter that is not deprecated.
   } catch (const fs::filesystem_error&) {
-    throw Error(fmt::format("{} starts as UTF-16, but does not go on so", path), "Save it as UTF-8.");
+    throw Error(fmt::format("{} starts as UTF-16, but is not valid UTF-16", path), "Save it as UTF-8.");
   }
 }
 

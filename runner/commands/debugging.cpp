@@ -26,7 +26,8 @@ Debugging::Debugging(const Options& options) {
   if (!options.pdb) return;
   input_ = Descriptor(::fcntl(STDIN_FILENO, F_DUPFD, first_free_descriptor));
   output_ = Descriptor(::fcntl(STDOUT_FILENO, F_DUPFD, first_free_descriptor));
-  if (!input_ || !output_) throw Error("--pdb finds stdin or stdout closed", "Run it on a terminal.");
+  if (!input_ || !output_)
+    throw Error("--pdb needs stdin and stdout, but one of them is closed", "Run it on a terminal.");
 }
 
 void Debugging::start(const Expectations& expectations, const Versions& versions, Plan& plan,

@@ -218,7 +218,8 @@ int exec_command(const Options& options) {
   } else if (status == 0) {
     throw Error(fmt::format("the command made no compiled call{}",
                             options.device.empty() ? "" : " on " + options.device),
-                "It has to call what torch.compile returns. Python ignores assay under -E, -I and -S.");
+                "The program must call a function that torch.compile returned. Python's flags -E, -I and -S "
+                "hide it from assay.");
   }
   if (interrupted) return interrupted_status;
   if (status != 0) print_line("The command " + describe_status(status), Style::red);

@@ -27,7 +27,8 @@ Result choose_failure(const std::string& name, std::vector<Result> results, cons
            (!toolchains.empty() && std::ranges::count(toolchains, under.toolchain, &Toolchain::name) == 0);
   });
   if (results.empty())
-    throw Error(fmt::format("the last run has no such result of {}", name), "Loosen the options.");
+    throw Error(fmt::format("the last run has no result of {} that matches the options", name),
+                "Check --dtype, --device and --toolchain, or leave them out.");
   Result chosen = std::ranges::max(results, {}, [](const Result& result) {
     const Finding* finding = gravest_finding(result);
     return std::tuple(finding != nullptr, !result.expected, finding != nullptr && is_fault(*finding),
@@ -37,7 +38,7 @@ Result choose_failure(const std::string& name, std::vector<Result> results, cons
   if (chosen.failures.empty())
     throw Error(fmt::format("{} did not fail in the last run, so there is nothing to {}", name, verb), see);
   if (gravest_finding(chosen) == nullptr) {
-    throw Error(fmt::format("{} failed only with {}, which `assay {}` has nothing to add to", name,
+    throw Error(fmt::format("{} failed only with {}, which `assay {}` cannot work on", name,
                             join_kinds(chosen.failures), verb),
                 see);
   }
@@ -70,8 +71,8 @@ FailingProgram find_start(const Result& result, std::span<const StoredProgram> p
   const Toolchain& toolchain = session.plan().toolchains[0];
   if (auto failing = first_with(FailureSignature::of(finding), programs, toolchain, session)) return *failing;
   if (then.torch != session.info().torch) {
-    throw Error(fmt::format("the run was made with PyTorch {}, and {} does not fail so with {}", then.torch,
-                            result.case_name, session.info().torch),
+    throw Error(fmt::format("the run was made with PyTorch {}, and {} does not fail in that way with {}",
+                            then.torch, result.case_name, session.info().torch),
                 "Set ASSAY_TORCH or ASSAY_PYTHON as for that run.");
   }
   if (programs.empty()) {
@@ -81,8 +82,8 @@ FailingProgram find_start(const Result& result, std::span<const StoredProgram> p
   }
   throw Error(fmt::format("the {} of {} does not show in a copy of its failing call", name_of(finding.kind),
                           result.case_name),
-              "It is flaky, is decided by rounding, or needs the test's own surroundings or wrapper. To try "
-              "it again: " +
+              "The failure may be flaky, come from rounding, or depend on the rest of the test or on its "
+              "wrapper. To try it again: " +
                   result.rerun);
 }
 
@@ -128,9 +129,8 @@ Reducer::Reduced Reducer::reduce(FuzzSession& session, const std::function<void(
       session.capture(failure_.test, session.plan().toolchains[0], call, failure_.options.stress);
   const auto refuse_if_large = [&](const StoredProgram& program, size_t most) {
     if (!limit || program.operators.size() <= most) return;
-    throw Error(
-        fmt::format("the program has {} operators, which `assay reduce {}` will take longer to shrink",
-                    program.operators.size(), shell_quote(result.case_name)));
+    throw Error(fmt::format("the program has {} operators, too many to shrink quickly; run `assay reduce {}`",
+                            program.operators.size(), shell_quote(result.case_name)));
   };
   if (!programs.empty()) refuse_if_large(programs[0], 3 * most_operators_in_a_report);
   FailingProgram failing = find_start(result, programs, failure_.run.info, session);

@@ -59,7 +59,7 @@ std::vector<Result> results_named(const std::string& name, const StoredRun& run)
 Test test_behind(const Result& result, const StoredRun& run) {
   if (result.calls && result.saved_call.empty()) {
     throw Error(fmt::format("no call of {} was saved", result.case_name),
-                fmt::format("Only a call that was seen to fail is. See `assay show {}`.",
+                fmt::format("assay saves a call only when it fails. See `assay show {}`.",
                             shell_quote(result.case_name)));
   }
   return {.case_name = result.case_name,

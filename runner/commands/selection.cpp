@@ -59,7 +59,8 @@ std::string digest_of(const std::vector<Test>& tests, const Options& options, co
 }
 
 constexpr const char* what_is_a_test =
-    "A case is a function under @case(...): see docs/cases.md. A script must call what it compiles.";
+    "A case is a function under @case(...): see docs/cases.md. A script must call the function that "
+    "torch.compile returns.";
 
 /// Beside a file that passes, such a one would go unnoticed. A shell's `*.py` also names a package's own
 /// files.
@@ -101,7 +102,7 @@ void report_missing(TestNames wanted, const std::vector<Test>& all, const Option
   const std::string guess = nearest(options.keywords, names);
   throw Error(fmt::format("no test is selected, out of {}", all.size()),
               guess.empty() || guess == options.keywords
-                  ? "Loosen -k, --dtype or --shard; `assay list` prints the tests."
+                  ? "Check -k, --dtype and --shard. `assay list` prints all tests."
                   : fmt::format("Did you mean -k {}?", shell_quote(guess)));
 }
 
@@ -118,7 +119,7 @@ TestNames parse_test_names(std::string_view text, const std::string& file) {
         !test.value("dtype", Json()).is_string()) {
       throw Error(
           fmt::format("{}:{}: this line names no test", file, number),
-          R"(Each is like {"case": "softmax_rows", "dtype": "float32"}, as `assay list --json` prints them.)");
+          R"(Each line must look like {"case": "softmax_rows", "dtype": "float32"}, as `assay list --json` prints them.)");
     }
     names.emplace(test["case"], test["dtype"]);
   }

@@ -18,7 +18,7 @@ void install(const ToolchainRequest& request, const std::string& missing) {
   const std::string name = ToolchainRequest{&preset, request.version}.name();
   if (preset.debian.empty() && preset.conda.empty()) {
     throw Error(
-        fmt::format("the toolchain {} names no packages", name),
+        fmt::format("assay does not know which packages provide the toolchain {}", name),
         fmt::format("It {}. Install that, or give the preset `debian` or `conda` packages.", missing));
   }
   Command command{{"bash", project_folder() / "runner/setup/toolchain.sh", name}};

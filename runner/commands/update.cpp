@@ -93,7 +93,7 @@ void call_out(const Update& update) {
                Style::red);
   }
   if (!update.grave.empty())
-    print_line("These are bugs, not limits of dynamic shapes. Report them before you commit the table.");
+    print_line("Wrong results and crashes are bugs. Report them before you commit the table.");
   for (const Result* result : update.timeouts) {
     print_line(
         fmt::format("WARNING: now expecting timeout of {}: {}", title_of(*result), draft_reason(*result)),

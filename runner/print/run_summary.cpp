@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "harness/base/process.hpp"
 #include "harness/base/terminal.hpp"
 #include "harness/base/text.hpp"
 #include "harness/model/coverage.hpp"
@@ -26,6 +27,12 @@ int urgency(const Result* result) {
   return result->failures.contains(Kind::case_error) ? 1 : 0;
 }
 
+/// In a checkout, `assay` is not on PATH.
+std::string as_typed(const std::string& command) {
+  const std::string launcher = environment_value("ASSAY_COMMAND");
+  return launcher.empty() ? command : shell_quote(launcher) + command.substr(command.find(' '));
+}
+
 void print_unexpected(std::vector<const Result*> results, const fs::path& out) {
   std::ranges::sort(results, {},
                     [](const Result* result) { return std::pair(urgency(result), title_of(*result)); });
@@ -38,7 +45,7 @@ void print_unexpected(std::vector<const Result*> results, const fs::path& out) {
     print_line(indent(explain_failures(*result), "  "));
     print_line("  rerun: " + result->rerun, Style::cyan);
     if (const std::string command = explain_command_for(*result, out); !command.empty())
-      print_line("  explain: " + command, Style::cyan);
+      print_line("  explain: " + as_typed(command), Style::cyan);
   }
   if (results.size() > most_explained) {
     print_line(fmt::format("\n... and {} more, which the report and `assay show NAME` explain.",

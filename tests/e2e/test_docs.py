@@ -55,7 +55,7 @@ def calls_of(commands):
 @pytest.fixture(scope="module")
 def options(assay):
     """Each command's options, by its --help."""
-    commands = re.findall(r"^  (\w+)  ", assay("--help").stdout.upper().partition("SUBCOMMANDS:")[2].lower(), re.M)
+    commands = re.findall(r"^  (\w+)  ", assay("--help").stdout, re.M)
     assert {"run", "doctor"} <= set(commands)
     lines = {command: assay(command, "--help").stdout for command in commands}
     return {

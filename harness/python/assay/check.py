@@ -348,4 +348,4 @@ def _check_settings(program: Program) -> None:
     if program.config and (unknown := program.config.keys() - set(known := compiler.setting_names())):
         name = min(unknown)
         hint = "".join(f"; did you mean {guess!r}?" for guess in difflib.get_close_matches(name, known, 1))
-        raise CaseError(f"config names {name!r}, which is no setting of this PyTorch{hint}")
+        raise CaseError(f"config names {name!r}, which is not a setting of this PyTorch{hint}")

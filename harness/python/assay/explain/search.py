@@ -132,7 +132,7 @@ class Search:
             like += [
                 each for each in outcome.findings if {each.kind, question.finding.kind} == {Kind.CRASH, Kind.MISMATCH}
             ]
-            self._found.trials.append(f"{title}: {'fails' if like else 'does not fail so'}")
+            self._found.trials.append(f"{title}: {'fails' if like else 'does not fail that way'}")
             if like:
                 self._base = replace(trial, last_call=like[0].size)
                 self._finding, self._first = like[0], outcome.notes

@@ -25,14 +25,16 @@ def parse(words: Iterable[str]) -> dict[str, Any]:
             endings = [other for other in known if other.endswith("." + name.rpartition(".")[2])]
             guesses = endings[:1] or difflib.get_close_matches(name, known, 1)
             raise UserError(
-                f"--config names {name!r}, which is no setting of this PyTorch",
+                f"--config names {name!r}, which is not a setting of this PyTorch",
                 f"Did you mean {guesses[0]}?"
                 if guesses
                 else "Names are those of torch._inductor.config, or of torch._dynamo.config after `dynamo.`.",
             )
         settings[name] = _value_for(name, text)
         if name in _MUST_STAY_OFF and settings[name]:
-            raise UserError(f"--config cannot turn {name} on: tests could pass without generating code", "Drop it.")
+            raise UserError(
+                f"--config cannot turn {name} on: tests could pass without generating code", "Leave that setting out."
+            )
     return settings
 
 
