@@ -15,15 +15,14 @@ Words sorted_once(const Words& words) {
   return {once.begin(), once.end()};
 }
 
-Words refuted_line(const FailingProgram& failing) {
+Words refuted_access(const FailingProgram& failing) {
   const Finding& finding = failing.finding();
   const auto& graphs = failing.outcome.record.graphs;
   for (size_t at = 0; at < graphs.size(); ++at) {
     if (finding.file != fmt::format("graph{}.py", at)) continue;
     const auto lines = split_lines(graphs[at]);
     if (finding.line < 1 || static_cast<size_t>(finding.line) > lines.size()) break;
-    const std::set<std::string> patterns = patterns_in(lines[finding.line - 1]);
-    return {patterns.begin(), patterns.end()};
+    return {access_in(lines[finding.line - 1])};
   }
   return {};
 }
@@ -45,9 +44,17 @@ std::set<std::string> patterns_in(std::string_view kernel) {
   return patterns;
 }
 
+std::string access_in(std::string_view line) {
+  static const RE2 object_and_types(R"(^.*\.|<[^<>]*>)");
+  const std::set<std::string> patterns = patterns_in(line);
+  std::string access = patterns.empty() ? "" : *patterns.begin();
+  RE2::GlobalReplace(&access, object_and_types, "");
+  return access;
+}
+
 Trait Trait::of(const FailingProgram& failing) {
   Trait trait{failing.signature, {}};
-  if (failing.signature.kind == Kind::unsafe) trait.operators = refuted_line(failing);
+  if (failing.signature.kind == Kind::unsafe) trait.operators = refuted_access(failing);
   if (!trait.is_evident()) trait.operators = sorted_once(failing.program.operators);
   return trait;
 }

@@ -10,10 +10,13 @@ namespace assay {
 /// The lines of a kernel without their names and numbers, so that the same construct reads the same.
 std::set<std::string> patterns_in(std::string_view kernel);
 
+/// How a line of a kernel gets at memory, whatever its types and its mask.
+std::string access_in(std::string_view line);
+
 /// One way in which a cause shows.
 struct Trait {
   FailureSignature signature;
-  /// Sorted. They are those of the shrunk program; for an unsafe kernel, the pattern of its line; and none
+  /// Sorted. They are those of the shrunk program; for an unsafe kernel, the refuted access; and none
   /// for an error, whose text tells its cause.
   Words operators;
 

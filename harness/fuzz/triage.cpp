@@ -125,7 +125,7 @@ std::vector<Triage::Candidate> Triage::shrink_new(std::vector<Suspect> wave, Clo
                             .cause = {.traits = {trait}, .family = suspect.family}});
       cause = &candidates.back().cause;
     }
-    // The line of an unsafe kernel may change as it shrinks.
+    // The refuted access of an unsafe kernel may change as it shrinks.
     if (trait.is_evident() && before[at] != trait) cause->traits.push_back(before[at]);
     cause->programs.push_back(suspect.number);
   }

@@ -54,6 +54,15 @@ TEST(Causes, PatternsKeepTypesAndDropNamesAndNumbers) {
             patterns_in("auto tmp1 = static_cast<float>(-2.0);"));
 }
 
+TEST(Causes, AMaskedLoadIsOneKindOfAccessWhateverItsTypes) {
+  const std::string masked = access_in(
+      "auto tmp6 = tmp2.template cast<float,1>().template loadu<int64_t,2>(in_ptr0 + "
+      "static_cast<int64_t>(x0));");
+  EXPECT_EQ(masked, access_in("auto tmp1 = VecMask<float,2>::from(tmp0).template loadu<at::Half,1>(in_ptr1 + "
+                              "static_cast<int64_t>(x1));"));
+  EXPECT_NE(masked, access_in("auto tmp0 = Vectorized<float>::loadu(in_ptr0 + static_cast<int64_t>(x0));"));
+}
+
 Trait wrong_values(Words operators) {
   return {{.kind = Kind::mismatch, .aspect = Aspect::values}, std::move(operators)};
 }

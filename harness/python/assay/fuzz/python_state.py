@@ -71,8 +71,9 @@ class _Draft:
         self._trial = self.program
         code = self._grammar.fill(template, self._rng, self._new_variable, {"it": edited, "x": "x0"})
         trial = self._trial.but(edits=(*self._trial.edits, Statement(f"e{len(self._trial.edits)}", code, True)))
-        _run(trial)
-        self.program = trial
+        scope = _run(trial)
+        shown, outputs = (tuple(n for n in names if _can_show(scope[n])) for names in (trial.shown, trial.outputs))
+        self.program = trial.but(shown=shown, outputs=outputs)
 
     def _take(self, statement: Statement) -> None:
         trial = self._trial.but(statements=(*self._trial.statements, statement))
