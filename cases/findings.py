@@ -94,3 +94,80 @@ def interpolate_infinity(x):
 def deviation_of_one_nan(x, other):
     """The deviation of a lone NaN must be NaN."""
     return x.std(0, correction=0), other + 1
+
+
+def overlapping(n, dtype):
+    base = torch.randn(n, n)
+    return base[0], base.diagonal()
+
+
+@case(overlapping, sizes=(19,), dynamic=False)
+def view_of_overlapping_input(row, diagonal):
+    """A view of an input must be right when another that overlaps it is written to (pytorch#198095)."""
+    diagonal.add_(1)
+    return row.view(1, -1)
+
+
+@case(lambda n, dtype: (torch.randn(n), torch.randn(n)), sizes=(19,), dynamic=False)
+def storage_taken_from_input(x, other):
+    """After `set_`, a tensor shares the input's memory, but is not the input."""
+    return (x + 1).set_(other), x * 2
+
+
+@case(lambda n, dtype: (torch.rand(n, 1) + 1, torch.zeros(n, 1, dtype=torch.int64)), sizes=(19,), dynamic=False)
+def scatter_then_masked_write(x, columns):
+    """The second write must reach the elements that the first has set."""
+    x.scatter_(1, columns, 2)
+    x[x > 0] = 3
+
+
+@case(lambda n, dtype: (torch.randn(n, 4)[:, ::2].detach(), torch.rand(n, 1) < 0.5), sizes=(19,), dynamic=False)
+def as_strided_after_write(x, mask):
+    """`as_strided` must see the input's own memory, gaps and all, also after a write to the input."""
+    x.masked_fill_(mask, 1)
+    return x.as_strided((2,), (1,)) + 1
+
+
+@case(lambda n, dtype: (torch.randn(n), torch.rand(n) < 0.5), sizes=(19,), dynamic=False)
+def copy_read_after_write(x, mask):
+    """A copy must keep the old values when the input is written to."""
+    before = torch.stack([x])[0]
+    x[mask] = 1
+    return before - 0
+
+
+@case(lambda n, dtype: (torch.randn(3, n),), sizes=(19,), dynamic=False)
+def result_and_its_view(x):
+    """A view that changes nothing must still be another tensor than its base (pytorch#191449)."""
+    lowest = x.cummin(-1).values
+    return lowest, lowest.permute(0, 1)
+
+
+@case(lambda n, dtype: (torch.randint(9, (n,), dtype=dtype),), dtypes=(torch.int64,), sizes=(19,))
+def integers_times_masked_size(x):
+    """A product with `size & 3` must stay an integer."""
+    return x * (x.shape[0] & 3)
+
+
+@case(lambda n, dtype: (torch.randint(9, (2, 3, n), dtype=dtype),), dtypes=(torch.uint8,), sizes=(19,), dynamic=False)
+def bytes_times_a_column(matrices):
+    """A `bmm` with one column must keep its dtype (pytorch#191308)."""
+    return matrices @ matrices[:, :1].mT
+
+
+@case(lambda n, dtype: (torch.rand(n, 6) < 0.5, torch.rand(6) < 0.5), sizes=(6,), dynamic=False)
+def flags_multiplied_in_a_slice(flags, keep):
+    """A write of booleans to some of the rows must compile."""
+    flags[:-1] *= keep
+
+
+@case(lambda n, dtype: (torch.randn(n),))
+def fmod_of_negative_positions(x):
+    """`fmod` of a negative position is negative, and its `%` then positive."""
+    return x + (torch.arange(x.shape[0], device=x.device) - 10).fmod(2) % 10
+
+
+@case(lambda n, dtype: (torch.randn(3, n),), sizes=(19,), dynamic=False)
+def all_over_no_dimension(x):
+    """`dim=()` must reduce nothing."""
+    return x.all(dim=())
