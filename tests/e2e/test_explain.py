@@ -9,7 +9,7 @@ from stages import STAGES, explain, line_marked
 
 @pytest.fixture(scope="module")
 def run(assay, tmp_path_factory):
-    files = [STAGES / f"{name}.py" for name in ("lowering", "graph_pass", "toolchain")]
+    files = [STAGES / f"{name}.py" for name in ("lowering", "graph_pass", "decomposition", "toolchain")]
     table = "lowering xfail mismatch  # planted\n"
     return Run(assay, tmp_path_factory.mktemp("explain") / "out", *files, "-j", 1, table=table)
 
@@ -37,6 +37,10 @@ def test_a_wrong_pass_is_named_with_the_line_whose_value_it_changed(assay, run):
     assert f"the pass post_grad_custom_post_pass, at {STAGES / 'graph_pass.py'}:6" in process.stdout
     assert f"_model.py:{line_marked('graph_pass')}, in forward\n" in process.stdout
     assert "x = x + x.exp()" in process.stdout
+
+
+def test_a_decomposition_that_a_file_adds_after_the_warm_up_is_used(run):
+    assert run.one("decomposition")["failures"] == ["mismatch"]
 
 
 def test_each_summary_offers_the_command(run):

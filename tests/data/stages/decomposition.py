@@ -8,6 +8,5 @@ def softplus(x, beta=1, threshold=20):
 
 
 decomposition.decompositions[torch.ops.aten.softplus.default] = softplus
-decomposition.fast_random_decomps.cache_clear()
 
 planted = define("decomposition")

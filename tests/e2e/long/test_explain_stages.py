@@ -49,6 +49,22 @@ def test_a_stale_cache_needs_the_script_and_the_script_changes_no_file(assay, tm
     assert log.read_text() == "ran"
 
 
+def test_a_script_with_two_faults_of_its_own_gets_the_one_that_is_asked_for(assay, tmp_path):
+    script = STAGES / "_planting_script.py"
+    assert assay("exec", "--out", tmp_path / "out", "--", "python", script).returncode == 1
+    found = explain(assay, "_planting_script.second", tmp_path / "out", "--quick")
+    assert (found["stage"], found["source"]["line"]) == ("decomposition", line_marked("second", script.name))
+
+
+@pytest.mark.parametrize(
+    ("name", "stage"), [("bits_read_before_write", "lowering"), ("geometric_in_integers", "decomposition")]
+)
+def test_faults_that_pytorch_has(assay, tmp_path, name, stage):
+    if not Run(assay, tmp_path / "out", "-k", name).one(name)["failures"]:
+        pytest.skip("this PyTorch has the fault no more")
+    assert explain(assay, name, tmp_path / "out", "--quick")["stage"] == stage
+
+
 def test_rounding_is_no_stage_and_comes_with_the_error_after_each_kernel(assay, out):
     found = explain(assay, "drift", out, "--quick")
     assert (found["rounding"], found["stage"], found["source"]) == (True, None, None)

@@ -113,6 +113,11 @@ def registries() -> list[Mapping[Any, Any]]:
     ]
 
 
+def forget_decompositions() -> None:
+    """Inductor copies their table at its first compilation. One that a file adds after the warm-up would be missed."""
+    private("torch._inductor.decomposition:fast_random_decomps.cache_clear")()
+
+
 def is_codegen_error(error: BaseException) -> bool:
     """Whether Dynamo or Inductor raised it, rather than the code that they made."""
     if isinstance(error, private("torch._dynamo.exc:TorchDynamoException")):

@@ -71,6 +71,7 @@ def force_settings(patches: Patches, settings: Mapping[str, Any]) -> None:
 def be_as_in_a_program(patches: Patches) -> None:
     """The caches are on, and the compiler's flags are asked for anew, as the program may change how they are made."""
     targets.forget_flags()
+    compiler.forget_decompositions()
     patches.replace("torch._inductor.config", "fx_graph_cache", True)
     patches.replace("torch._functorch.config", "enable_autograd_cache", True)
 

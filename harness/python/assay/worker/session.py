@@ -30,7 +30,7 @@ from assay.protocol.codec import ProtocolError
 from assay.protocol.explanation import NextTrial
 from assay.protocol.messages import BeginRun, BuiltKernel, Event, Fitness, NeedKernel
 from assay.prove.prover import Prover
-from assay.pytorch import builder, hooks, inventory, settings, speedups, targets, triton
+from assay.pytorch import builder, compiler, hooks, inventory, settings, speedups, targets, triton
 from assay.pytorch.patches import Patches
 from assay.sources import loading, script_file
 from assay.sources.base import Context, SuiteOptions, Test
@@ -266,6 +266,7 @@ class Session:
         self._backend = self._new_backend(request)
         self._backend.recorder.enter(Stage.LOAD)
         with self._reporting():
+            compiler.forget_decompositions()
             loaded = loading.LoadedFile(request.file, request.device, self._suites)
             self._file = self._files[request.file] = _OpenFile(request, loaded, peak_memory() + _MOST_GROWTH)
         return state is not None and not state.change()
