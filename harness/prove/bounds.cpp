@@ -67,7 +67,7 @@ Obligation obligation_of(GraphModel& model, const Access& access) {
   for (const Polynomial& size : layout.sizes) {
     if (elements != extent) obligation.goal = terms.both(obligation.goal, terms.at_least_zero(size - 1));
   }
-  obligation.is_refutable = !storage.is_view;
+  obligation.is_refutable = !storage.is_view && !model.promises_indices;
   for (const AtomId index : access.address.atoms()) {
     const Atom& atom = terms[index];
     if (!atom.has_data && (!atom.has_real || atom.level <= 0)) continue;
@@ -113,6 +113,13 @@ std::optional<Judgement> violation(const GraphModel& model, const Call& call, co
   judgement.element = *address;
   judgement.calls = {&call};
   return judgement;
+}
+
+std::string why_not_in_bounds(const GraphModel& model, const Access& access) {
+  if (model.storages[access.storage].is_view)
+    return fmt::format("{}, which may be a view of more", access.pointer);
+  if (model.promises_indices) return "an index that the program promises to keep in range";
+  return why_undecided(model.terms, access.address, access.facts);
 }
 
 }  // namespace
@@ -206,10 +213,7 @@ Judgement judge_bounds(GraphModel& model, Solver& solver, const Call& call) {
       }
     }
     if (undecided++ > 0) continue;
-    result = Judgement::unknown(model.storages[access.storage].is_view
-                                    ? fmt::format("{}, which may be a view of more", access.pointer)
-                                    : why_undecided(terms, access.address, access.facts),
-                                access.line);
+    result = Judgement::unknown(why_not_in_bounds(model, access), access.line);
   }
   return result;
 }

@@ -126,6 +126,7 @@ struct GraphModel {
   std::vector<Kernel> kernels;
   std::vector<Call> calls;
   bool trusts_indices = false;
+  bool promises_indices = false;  ///< the program itself calls an operator such as `_unsafe_index`
   int vector_bytes = 0;
   std::map<std::string, Integer, std::less<>> largest_blocks;  ///< of Triton, such as XBLOCK
 

@@ -97,6 +97,8 @@ class GraphReader : Evaluator {
       refuse(fmt::format("its guards, which were not captured: {}", parts[0].text));
     } else if (kind == "trusts_indices") {
       model_.trusts_indices = true;
+    } else if (kind == "promises_indices") {
+      model_.promises_indices = true;
     } else if (kind == "vector_bytes" && parts.size() == 1) {
       model_.vector_bytes = static_cast<int>(std::clamp<Integer>(number(0).value_or(0), 0, 64));
     } else if (kind == "block" && parts.size() == 2 && number(1) > 0) {

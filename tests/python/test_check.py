@@ -74,6 +74,12 @@ def test_a_derived_call_with_no_single_right_result_is_unchecked(check_against, 
     assert not check_against(order, lambda x: order(x) % 2, torch.arange(2.0), derive_shapes=True).passed
 
 
+def test_an_output_of_any_dtype_gets_a_gradient(check_against):
+    assert check_against(
+        torch.Tensor.chalf, torch.Tensor.chalf, torch.ones(3, requires_grad=True), backward=True
+    ).passed
+
+
 def test_stress_stops_before_an_input_grows_large(check_against):
     sizes = []
 

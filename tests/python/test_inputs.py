@@ -74,6 +74,15 @@ def test_only_a_poolings_own_indices_have_one_right_gradient(rank, settings):
                 backward(pooled, image, *settings, False, indices.flip(dim))
 
 
+def test_an_unchecked_index_must_be_in_range_where_its_mask_holds():
+    index = torch.tensor([-4, -1, 3, 4, -5])
+    with eager.Intercepting(UndefinedDetector()):
+        torch.ops.aten._unsafe_masked_index(torch.ones(2, 4), torch.arange(5) < 3, [None, index], 0)
+        for place in (3, 4):
+            with pytest.raises(Undefined):
+                torch.ops.aten._unsafe_masked_index(torch.ones(2, 4), torch.arange(5) == place, [None, index], 0)
+
+
 def test_the_shapes_derived_from_a_large_input_are_smaller():
     derived = derived_shapes((torch.rand(2, 400_000),), SymbolicShapes({"[0][0]": MATRIX}, set()))
     assert len(derived) == 2

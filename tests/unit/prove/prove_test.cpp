@@ -216,6 +216,12 @@ TEST(Prove, NamesWhatItDoesNotModel) {
   EXPECT_EQ(marks_of(graph_with(in_rows("out[i * m + j] = in[0];")), "missing('no graph')"), "????");
 }
 
+TEST(Prove, RefutesNoIndexThatTheProgramPromises) {
+  const std::string body = in_rows("out[i * m + j] = in[i * m + 20];");
+  EXPECT_EQ(marks_of_body(body, "trusts_indices()")[0], 'x');
+  EXPECT_EQ(marks_of_body(body, "trusts_indices()\npromises_indices()")[0], '?');
+}
+
 TEST(Prove, KnowsAnOperatorsResultByItsSecondName) {
   const std::string code =
       replace_all(graph_with(in_rows("out[i * m + j] = in[i * m + j];")), "    k(arg0_1,",

@@ -234,8 +234,6 @@ def _names_of_module(subject: Any) -> dict[int, str]:
 
 def _weights(output: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
     """Random, since ones would hide a gradient that sums to a constant; and exact in every float type."""
-    weights = torch.randint(-64, 65, output.shape, generator=generator, dtype=torch.int8).to(
-        output.device, output.dtype
-    )
-    weights /= 32
+    whole = torch.randint(-64, 65, output.shape, generator=generator, dtype=torch.int8)
+    weights = whole.to(output.device, torch.half).div_(32).to(output.dtype)  # Not every dtype can divide.
     return torch.empty_like(output.detach()).copy_(weights) if tensors.is_wrapper(output) else weights

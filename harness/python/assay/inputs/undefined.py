@@ -190,6 +190,18 @@ def _points_outside_window(operation: Operation, arguments: Arguments) -> bool:
     return bool(rest.any())
 
 
+def _breaks_promise(_: Operation, arguments: Arguments) -> bool:
+    """Eager clamps the indices. So one more place in each dimension catches those that are too large."""
+    shape, indices = list(arguments["self"].shape), list(arguments["indices"])
+    indexed = [dim for dim, index in enumerate(indices) if index is not None]
+    beyond = torch.ones([size + (dim in indexed) for dim, size in enumerate(shape)], device=arguments["self"].device)
+    beyond[tuple(map(slice, shape))] = 0
+    for dim in indexed:
+        index = indices[dim] + shape[dim] * (indices[dim] < 0)
+        indices[dim] = index.masked_fill(index < 0, shape[dim])
+    return bool(torch.ops.aten._unsafe_masked_index(beyond, arguments["mask"], indices, 0).any())
+
+
 def _searches_disorder(_: Operation, arguments: Arguments) -> bool:
     boundaries = arguments["boundaries" if "boundaries" in arguments else "sorted_sequence"]
     if arguments.get("sorter") is not None:
@@ -247,6 +259,11 @@ _RULES: list[tuple[str, frozenset[str], Rule]] = [
             "a pooling index outside its window",
             "max_pool2d_with_indices_backward max_pool3d_with_indices_backward",
             _points_outside_window,
+        ),
+        (
+            "an index out of range that nothing checks",
+            "_unsafe_masked_index _unsafe_masked_index_put_accumulate",
+            _breaks_promise,
         ),
         ("a search in what is not sorted", "bucketize searchsorted", _searches_disorder),
         ("the sign and the bits of a NaN", "copysign signbit view", _reads_bits_of_nan),

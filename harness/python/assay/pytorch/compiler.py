@@ -150,4 +150,8 @@ def module_behind(subject: Callable[..., Any]) -> Callable[..., Any]:
 
 def reset() -> None:
     private("torch._dynamo:reset")()
+    reset_counters()
+
+
+def reset_counters() -> None:
     private("torch._inductor.metrics:reset")()

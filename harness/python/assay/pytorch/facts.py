@@ -15,6 +15,7 @@ _SYMBOL = re.compile(r"\b[su]\d+\b")
 
 # The operators whose lowerings index without a check.
 _TRUSTING = re.compile("unsafe|pool|upsample")
+_PROMISING = re.compile("_unsafe_(masked_)?index")
 
 
 class GraphFacts:
@@ -116,6 +117,10 @@ class GraphFacts:
         checks = private("torch._inductor.config").assert_indirect_indexing
         if not checks or any(node.op == "call_function" and _TRUSTING.search(str(node.target)) for node in nodes):
             yield "trusts_indices()"
+        # Decompositions use these operators too, and their indices are Inductor's own business.
+        stacks = (node.meta.get(key) for node in nodes for key in ("source_fn_stack", "fwd_source_fn_stack"))
+        if any(stack and _PROMISING.search(str(stack[-1][1])) for stack in stacks):
+            yield "promises_indices()"
 
     def _buffer(self, name: str, sizes: Any, strides: Any, dtype: torch.dtype) -> str:
         size, stride = (", ".join(map(self._source, each)) for each in (sizes, strides))

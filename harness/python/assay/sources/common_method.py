@@ -101,7 +101,7 @@ class Common:
                 derive_shapes=True,
                 reraises=True,
             )
-            compiler.reset()  # The method may go on to look at Inductor's counters.
+            compiler.reset()
             try:
                 # Inductor's TestCase turns the cache on, and a hit would generate no code.
                 with compiler.patched({"fx_graph_cache": False}):
@@ -134,6 +134,8 @@ class Common:
             self._require_error(program, compiled.call, error.__cause__)
             raise error.__cause__ from None
 
+        # The method may go on to look at them, and a model that compiles itself has counted in eager.
+        compiler.reset_counters()
         graphs = _GraphsOfCall(context, program)
 
         def finish() -> None:
