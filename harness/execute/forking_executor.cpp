@@ -14,6 +14,9 @@ namespace {
 // A further batch costs a worker, and a start of each compiler.
 constexpr Duration least_worth_halving{2};
 
+// Of test methods whose paused forks keep large tensors.
+constexpr size_t most_held = size_t{768} << 20;
+
 class BatchRunner {
  public:
   BatchRunner(const Batch& batch, const BatchContext& context, bool prepares)
@@ -43,6 +46,7 @@ class BatchRunner {
     auto worker = open_file(members, opening);
     size_t at = 0;
     size_t paused = 0;
+    size_t held = 0;
     for (; at < members.size() && !is_given_away(members[at]); ++at) {
       Prepared& member = members[at];
       offer_rest(member);
@@ -63,17 +67,20 @@ class BatchRunner {
       const bool is_method = !member.attempt->test->qualified.empty();
       if (prepares_ && is_method && batch_.batching == Batching::together && !member.record.is_settled())
         generate_method(member, context_);
-      if (member.generated) paused += member.generated->checks.size() + 1;
-      if (paused >= 2 * most_waiting) fitness = Fitness::full;
+      if (member.generated) {
+        paused += member.generated->checks.size() + 1;
+        held += member.generated->memory_beyond(*worker);
+      }
+      if (paused >= 2 * most_waiting || held >= most_held) fitness = Fitness::full;
       context_.listener.on_prepared(*member.attempt);
       if (fitness == Fitness::full) {
-        for (Prepared& held : members.first(at + 1)) ready_.push_back(&held);
+        for (Prepared& each : members.first(at + 1)) ready_.push_back(&each);
         worker.reset();
         run_ready();
         return prepare(members.subspan(at + 1));
       }
     }
-    for (Prepared& held : members.first(at)) ready_.push_back(&held);
+    for (Prepared& each : members.first(at)) ready_.push_back(&each);
   }
 
   std::shared_ptr<Worker> open_file(std::span<const Prepared> members, TestRecord& record) {

@@ -258,6 +258,13 @@ void build_kernels(std::span<TestRecord* const> tests, const Toolchain& toolchai
   }
 }
 
+size_t GeneratedMethod::memory_beyond(const Worker& worker) const {
+  const size_t base = worker.memory();
+  size_t bytes = std::max(method->memory(), base) - base;
+  for (const auto& check : checks) bytes += std::max(check->memory(), base) - base;
+  return bytes;
+}
+
 void generate_method(Prepared& test, const BatchContext& context) {
   auto generated = std::make_unique<GeneratedMethod>(GeneratedMethod{test.worker->fork(), {}, test.record});
   Worker& method = *generated->method;

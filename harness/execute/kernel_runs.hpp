@@ -21,6 +21,9 @@ struct GeneratedMethod {
   std::unique_ptr<Worker> method;
   std::vector<std::unique_ptr<Worker>> checks;  ///< its forks, each paused before the kernels of one check
   TestRecord record;
+
+  /// The bytes that its processes have gained since they were forked from that worker.
+  size_t memory_beyond(const Worker& worker) const;
 };
 
 /// A test that has been through its worker, as far as it could go there.

@@ -32,15 +32,6 @@ size_t most_memory() {
   return bytes;
 }
 
-/// What is resident, less the files that it has mapped.
-size_t memory_of(pid_t process) {
-  size_t total = 0;
-  size_t resident = 0;
-  size_t mapped = 0;
-  std::ifstream(fmt::format("/proc/{}/statm", process)) >> total >> resident >> mapped;
-  return (resident - std::min(mapped, resident)) * ::getpagesize();
-}
-
 }  // namespace
 
 Worker::Worker(Worker* parent) : parent_(parent) {
@@ -115,6 +106,14 @@ std::variant<event::Reply, Death> Worker::reply_to(const Request& request, Durat
   }
 }
 
+size_t Worker::memory() const {
+  size_t total = 0;
+  size_t resident = 0;
+  size_t mapped = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", pid_)) >> total >> resident >> mapped;
+  return (resident - std::min(mapped, resident)) * ::getpagesize();
+}
+
 std::string Worker::take_output() {
   read_output();
   return std::exchange(shown_, {}) + output_.take();
@@ -139,7 +138,7 @@ std::variant<std::string, Death> Worker::next_line(Clock::time_point deadline) {
     }
     wait_for_input({socket_.get(), output_.descriptor()},
                    std::min(deadline, deadline_after(between_memory_checks)));
-    if (parent_ != nullptr && memory_of(pid_) > most_memory()) {
+    if (parent_ != nullptr && memory() > most_memory()) {
       end();
       return Death{.cause = fmt::format("took more than {} MiB of memory (ASSAY_MEMORY_LIMIT)",
                                         most_memory() / mebibyte),

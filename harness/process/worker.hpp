@@ -63,6 +63,9 @@ class Worker {
   /// What it has printed since this was last called.
   std::string take_output();
 
+  /// The bytes that are resident, less the files that it has mapped.
+  size_t memory() const;
+
   /// What it and its later forks print is also shown, as it comes.
   void show_output() { shows_output_ = true; }
 
