@@ -359,6 +359,8 @@ def test_the_saved_call_starts_from_the_state_before_it(heard, either_way):
     (call,) = loaded.program.calls
     assert loaded.program.subject(*call.args).tolist() == [6, 6]
     assert loaded.options["backend"].__name__ == "off_by_one"
+    compiled = torch.compile(lambda x: loaded.program.subject(x), backend="eager", fullgraph=True)
+    assert compiled(*call.args).tolist() == [12, 12]
 
 
 OFFSET = 5

@@ -1,5 +1,6 @@
 """Pickles a program's own functions and classes by value, since importing `__main__` again would run it."""
 
+import builtins
 import contextlib
 import enum
 import importlib
@@ -91,9 +92,11 @@ def _itself(value: Any) -> Any:
 
 
 def _stand_in_for(module: str) -> types.ModuleType:
-    """Dynamo imports a function's module by its name."""
+    """Dynamo imports a function's module by its name, and looks for the builtins in it."""
     name = f"assay_saved_{module.replace('.', '_')}"
-    return sys.modules.setdefault(name, types.ModuleType(name))
+    stand_in = sys.modules.setdefault(name, types.ModuleType(name))
+    vars(stand_in).setdefault("__builtins__", vars(builtins))
+    return stand_in
 
 
 def _make_function(code: types.CodeType, home: types.ModuleType, closure: Any) -> types.FunctionType:
