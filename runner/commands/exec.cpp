@@ -137,7 +137,9 @@ void announce(const Result& result, const Finding& finding) {
 
 /// Returns the command's wait status.
 int follow(Foreground& command, Inbox& inbox, LiveResults& results) {
-  constexpr Duration between_writes{1};
+  // Large graphs are slow to read and write, and the program needs the cores.
+  constexpr Duration least_pause{1};
+  constexpr int pause_per_write = 50;
   std::set<std::string> changed;
   for (auto next_write = Clock::now();;) {
     wait_for_input({command.descriptor(), inbox.descriptor()},
@@ -149,8 +151,9 @@ int follow(Foreground& command, Inbox& inbox, LiveResults& results) {
       if (std::holds_alternative<Finding>(heard->event)) failures.push_back(std::move(*heard));
     }
     if (!changed.empty() && (status || !failures.empty() || Clock::now() >= next_write)) {
+      const auto start = Clock::now();
       results.update(std::exchange(changed, {}), inbox.records());
-      next_write = deadline_after(between_writes);
+      next_write = deadline_after(std::max(least_pause, Duration(pause_per_write * (Clock::now() - start))));
     }
     for (const auto& [test, event] : failures)
       announce(results.judge(test, inbox.records()[test]), std::get<Finding>(event));
