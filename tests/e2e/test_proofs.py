@@ -26,11 +26,17 @@ def refutation(result):
 
 
 def test_safe_kernels_are_proved(run):
-    for name in ("safe_layer_norm", "safe_lookup", "safe_slice_from_five", "safe_reshape_of_squares"):
+    for name in (
+        "safe_layer_norm",
+        "safe_lookup",
+        "safe_slice_from_five",
+        "safe_reshape_of_squares",
+        "safe_write_to_columns",
+    ):
         result = run.one(name, failures=[])
         outcomes = {(proof["property"], proof["outcome"]) for proof in result["proofs"]}
         assert outcomes == {(each, "proved") for each in ("bounds", "coverage", "race", "overflow")}
-    assert "Proofs: 4 of 7 kernels proved, 0 unknown, 3 unsafe" in run.process.stdout
+    assert "Proofs: 5 of 8 kernels proved, 0 unknown, 3 unsafe" in run.process.stdout
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,12 @@ def aspects(result):
     return [finding.aspect for finding in result.findings]
 
 
+def test_the_order_of_a_dict_is_part_of_its_state(check_against):
+    table = collections.OrderedDict(a=1, b=2)
+    assert check_against(lambda d: d.move_to_end("a"), lambda d: d.move_to_end("a"), table).passed
+    assert aspects(check_against(lambda d: d.move_to_end("a"), lambda d: None, table)) == [Aspect.STATE]
+
+
 def twice(y, second):
     return y, second(y)
 

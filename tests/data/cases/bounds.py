@@ -45,3 +45,9 @@ def unsafe_mirror_of_zeros(grid, rows, fresh):
 @case(lambda n, dtype: (torch.randn(n * n, n * n), torch.randn(n, n, n, n), (n,) * 4), sizes=(2, 3))
 def safe_reshape_of_squares(a, b, shape):
     return (a + 1).view(shape) + b
+
+
+@case(lambda n, dtype: (torch.randn(n, n + 9)[:, : n + 2],))
+def safe_write_to_columns(x):
+    """The guards also admit rows that overlap."""
+    return x.mul_(2).sum(1)

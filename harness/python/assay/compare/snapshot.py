@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import enum
+import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -174,6 +175,8 @@ class _Recording:
             seen.values[name] = torch.as_tensor(value.copy())
         elif isinstance(value, set | frozenset):
             seen.values[name] = sorted(repr(item) for item in value if is_plain_value(item))
+        elif is_state and isinstance(value, dict):
+            seen.values[name] = _order_of(value)
         elif is_plain_value(value):
             seen.values[name] = repr(value) if isinstance(value, enum.Enum) else value
         elif isinstance(value, type):
@@ -223,6 +226,11 @@ def _type_of(value: Any, is_state: bool) -> str:
     if isinstance(value, torch.Tensor) and tensors.is_wrapper(value) and not value.is_nested:
         return f"{name} of {value.dtype} and shape {list(value.shape)}"
     return name
+
+
+def _order_of(table: dict[Any, Any]) -> str:
+    keys = repr([key for key in table if is_plain_value(key)])
+    return f"ordered as {keys}" if len(keys) < 200 else f"in an order with the checksum {zlib.crc32(keys.encode())}"
 
 
 def _names_of_module(subject: Any) -> dict[int, str]:

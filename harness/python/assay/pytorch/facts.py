@@ -24,8 +24,9 @@ class GraphFacts:
     def __init__(self, code: str) -> None:
         self._graph = private("torch._inductor.virtualized:V").graph
         try:
-            self._shapes = self._graph.sizevars.shape_env
-            lines = [*self._guards(), *self._buffers(), *self._target(code)]
+            self._shapes = shapes = self._graph.sizevars.shape_env
+            self._examples = shapes.backed_var_to_val if hasattr(shapes, "backed_var_to_val") else shapes.var_to_val
+            lines = [*self._guards(), *self._rows_apart(), *self._buffers(), *self._target(code)]
             self.text = "\n".join([*self._symbols(code + "\n".join(lines)), *lines]) + "\n"
         except Exception as error:
             # Raised here, it would pass for a fault of the code generator's.
@@ -62,11 +63,10 @@ class GraphFacts:
         values = {symbol: shapes.replace(symbol).xreplace(solved) for symbol in used}
         replaced = {symbol: value for symbol, value in values.items() if value != symbol}
         free = {*used, *(symbol for value in replaced.values() for symbol in value.free_symbols)} - set(replaced)
-        examples = shapes.backed_var_to_val if hasattr(shapes, "backed_var_to_val") else shapes.var_to_val
         for symbol in sorted(free, key=str):
             limits = shapes.var_to_range[symbol]
             numbers = [int(n) if isinstance(n, sympy.Integer) else None for n in (limits.lower, limits.upper)]
-            example = examples.get(symbol) if symbol.name.startswith("s") else None
+            example = self._examples.get(symbol) if symbol.name.startswith("s") else None
             yield f"symbol({symbol}, {numbers[0]}, {numbers[1]}, {example})"
         for symbol, value in replaced.items():
             yield f"define({symbol}, {self._source(value)})"
@@ -91,6 +91,21 @@ class GraphFacts:
         for guard in dict.fromkeys(guards):
             if any(symbol.is_integer for symbol in guard.free_symbols):
                 yield f"assume({self._source(guard)})"
+
+    def _rows_apart(self) -> Iterator[str]:
+        """No guard keeps a strided input from overlapping itself, but eager defines no write to one that does."""
+        for name in self._graph.mutated_inputs:
+            layout = getattr(self._graph.graph_inputs_original.get(name), "layout", None)
+            dims = [sympy.sympify(each) for each in zip(layout.stride, layout.size, strict=True)] if layout else []
+            dims = [dim for dim in dims if dim[1] != 1]
+            if any(dim.xreplace(self._examples).free_symbols for dim in dims):
+                continue
+            span = sympy.Integer(1)
+            for stride, size in sorted(dims, key=lambda dim: int(dim[0].xreplace(self._examples))):
+                gap = sympy.expand(stride - span)
+                if gap.free_symbols and gap.xreplace(self._examples) >= 0:
+                    yield f"assume({self._source(gap)} >= 0)"
+                span += stride * (size - 1)
 
     def _buffers(self) -> Iterator[str]:
         graph, ir = self._graph, private("torch._inductor.ir")
