@@ -1,10 +1,9 @@
-#!/usr/bin/env python3
 """How many of 20 reported bugs of PyTorch 2.14.1 a run of `assay fuzz` has found again, and what its guidance gained.
 
-    bench/recall.py OUT...
+    python bench/recall.py OUT...
 
-Several folders are runs that went on from one another with --corpus. Leave out the family `mutants`, since the bundled
-cases hold some of these bugs. A finding is matched by its text, so read the ones that are named.
+Several folders are finished runs that went on from one another with --corpus. Leave out the family `mutants`,
+since the bundled cases hold some of these bugs. A finding is matched by its text, so read the ones that are named.
 """
 
 import json
@@ -29,7 +28,7 @@ BUGS = {
     "the backward pass draws another dropout mask": r"mismatch: gradient.*dropout\(",
     "minimum loses the sign of a zero": r"mismatch:.*m(in|ax)imum\(.*(signbit|copysign)",
     "nearest interpolation is wrong at some sizes": r"mismatch:.*interpolate\(.*\"nearest\"",
-    "inputs that come to overlap fail no guard": r"^(dynamo|autograd|cache) +mismatch: \w+ .*differs.*def program\(.*x0.*x1",
+    "inputs that come to overlap fail no guard": r"^(dynamo|autograd|cache) +mismatch:.*differs.*program\(.*x0.*x1",
     "a packaged model assumes its sample's strides": r"aoti_load_package",
     "a float from random.Random is garbage in a kernel": r"^(?!dynamo).*mismatch:.*random\.Random",
     "a submodule that an attribute hides is still used": r"^dynamo .*mismatch:.*vars\(\w+\)\[\"inner\"\]",

@@ -90,7 +90,7 @@ def iterator_argument(x):
 
 @given(fullgraph=False)
 def own_random_generator(x):
-    """The second call must draw the next number of a random.Random."""
+    """The second call must draw the next number of a random.Random (pytorch#145445)."""
     return twice(lambda x, dice: (x + 1, dice.randint(0, 999)), x, lambda: random.Random(1))
 
 

@@ -58,7 +58,7 @@ Explanation run_trials(const Test& test, request::BeginExplaining question, cons
       next = server.call(request::EndTrial{{{.kind = Kind::case_error, .message = refusal.what()}}, {}});
       continue;
     }
-    const Result result = session->run_trial(test).result;
+    const Result result = session->run_trial(test, current.toolchains[0]).result;
     next = server.call(request::EndTrial{result.findings, result.sizes});
   }
 }

@@ -102,7 +102,7 @@ void Search::run(const std::function<void()>& on_progress) {
     std::vector<Suspect> suspects = try_programs(count);
     tally_.failed += static_cast<int>(suspects.size());
     on_progress();
-    tally_.unexamined += static_cast<int>(triage_.take(std::move(suspects), options_.deadline + grace));
+    triage_.take(std::move(suspects), options_.deadline + grace);
     on_progress();
     session_.clear();
   } while (Clock::now() < options_.deadline && tally_.programs != options_.programs);

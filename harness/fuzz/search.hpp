@@ -22,7 +22,6 @@ class Search {
     int invalid = 0;  ///< they failed in eager, or killed it as they were drawn
     int compiled = 0;
     int failed = 0;
-    int unexamined = 0;  ///< of those that failed: the time was up
   };
 
   /// `log` gets a line of JSON for each program.

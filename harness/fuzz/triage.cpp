@@ -78,10 +78,10 @@ Triage::Triage(FuzzSession& session, std::list<FoundCause>& causes, FindingFolde
                std::function<void(const FoundCause&, Outcome&)> on_finding)
     : session_(session), index_(causes), folders_(std::move(folders)), on_finding_(std::move(on_finding)) {}
 
-size_t Triage::take(std::vector<Suspect> suspects, Clock::time_point deadline) {
+void Triage::take(std::vector<Suspect> suspects, Clock::time_point deadline) {
   for (;;) {
     std::vector<Suspect> wave = next_wave(suspects);
-    if (wave.empty() || Clock::now() > deadline) return wave.size() + suspects.size();
+    if (wave.empty() || Clock::now() > deadline) return;
     confirm(shrink_new(std::move(wave), deadline));
   }
 }
@@ -159,6 +159,7 @@ void Triage::confirm(std::vector<Candidate> candidates) {
     explain(each);
     if (!index_.merge(each.cause)) distinct.push_back(&each);
   }
+  session_.begin();
   for_each_number(distinct.size(), session_.plan().jobs, [&](size_t at) {
     Candidate& each = *distinct[at];
     each.repro = write_repro(each.failing, session_.folder() / "repro" / each.test.case_name,

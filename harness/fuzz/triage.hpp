@@ -33,8 +33,8 @@ class Triage {
   /// For each program that was run, before `take`.
   void note(const StoredProgram& program, bool failed) { index_.note(program.operators, failed); }
 
-  /// Returns how many were left when the deadline passed.
-  size_t take(std::vector<Suspect> suspects, Clock::time_point deadline);
+  /// Those that are left when the deadline passes get no cause.
+  void take(std::vector<Suspect> suspects, Clock::time_point deadline);
 
  private:
   struct Candidate;

@@ -116,12 +116,12 @@ Outcome FuzzSession::run(const Test& test, const Toolchain& toolchain) {
   return run({&test, 1}, std::array{&toolchain})[0][0];
 }
 
-Outcome FuzzSession::run_trial(const Test& test) {
+Outcome FuzzSession::run_trial(const Test& test, const Toolchain& toolchain) {
   executor_.reset();
   request::BeginRun options = worker_options(plan_);
   options.trial = true;
   executor_ = make_executor(plan_, server_, builder_, options);
-  Outcome outcome = run(test, plan_.toolchains.at(0));
+  Outcome outcome = run(test, toolchain);
   executor_.reset();
   return outcome;
 }
@@ -134,7 +134,7 @@ Explanation FuzzSession::explain(const Test& test, const Toolchain& toolchain, c
                                                          .quick = true,
                                                          .folder = notes.path()});
   while (!next.explanation) {
-    const Result result = run(test, toolchain).result;
+    const Result result = run_trial(test, toolchain).result;
     next = server_.call(request::EndTrial{result.findings, result.sizes});
   }
   return *next.explanation;

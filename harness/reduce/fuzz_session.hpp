@@ -68,8 +68,8 @@ class FuzzSession {
                                         std::span<const Toolchain* const> toolchains);
   Outcome run(const Test& test, const Toolchain& toolchain);
 
-  /// Runs a test as the current trial of `assay explain`, with all the plan's options on its first toolchain.
-  Outcome run_trial(const Test& test);
+  /// Runs a test as the current trial of `assay explain`, with all the plan's options.
+  Outcome run_trial(const Test& test, const Toolchain& toolchain);
 
   /// What `assay explain --quick` says of a failing test, with no other compiler's opinion.
   Explanation explain(const Test& test, const Toolchain& toolchain, const Finding& finding);

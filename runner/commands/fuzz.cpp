@@ -21,6 +21,13 @@ size_t count_news(const Corpus& corpus) {
       corpus.causes, [](const FoundCause& cause) { return !cause.name.empty() && !cause.is_known; });
 }
 
+/// The failures that have no cause, as the time was up or the run was interrupted.
+size_t count_unexamined(const Search& search, const Corpus& corpus) {
+  size_t count = search.tally().failed;
+  for (const FoundCause& cause : corpus.causes) count -= cause.programs.size();
+  return count;
+}
+
 Json summary_of(const Search& search, const Corpus& corpus) {
   Json findings = Json::array();
   Json known = Json::array();
@@ -45,11 +52,16 @@ Json summary_of(const Search& search, const Corpus& corpus) {
   Json reached;
   for (const char* group : {"lowerings", "overrides", "patterns"}) reached[group] = search.reached(group);
   const Search::Tally& tally = search.tally();
-  return {{"programs", tally.programs},     {"invalid", tally.invalid},
-          {"compiled", tally.compiled},     {"failed", tally.failed},
-          {"unexamined", tally.unexamined}, {"reached", reached},
-          {"findings", findings},           {"known", known},
-          {"unconfirmed", unconfirmed},     {"corpus", corpus}};
+  return {{"programs", tally.programs},
+          {"invalid", tally.invalid},
+          {"compiled", tally.compiled},
+          {"failed", tally.failed},
+          {"unexamined", count_unexamined(search, corpus)},
+          {"reached", reached},
+          {"findings", findings},
+          {"known", known},
+          {"unconfirmed", unconfirmed},
+          {"corpus", corpus}};
 }
 
 void print_summary(const Search& search, const Corpus& corpus, const RunInfo& info, const fs::path& out) {
@@ -78,9 +90,9 @@ void print_summary(const Search& search, const Corpus& corpus, const RunInfo& in
     print_line(fmt::format("{} did not show again, or not under plain torch.compile: see {}",
                            count_of(unconfirmed, "failure"), details));
   }
-  if (tally.unexamined > 0) {
-    print_line(fmt::format("time ran out before {} could be looked into: see {}",
-                           count_of(tally.unexamined, "failure"), display_path(out / "programs.jsonl")));
+  if (const size_t left = count_unexamined(search, corpus); left > 0) {
+    print_line(fmt::format("time ran out before {} could be looked into: see {}", count_of(left, "failure"),
+                           display_path(out / "programs.jsonl")));
   }
   const size_t news = count_news(corpus);
   if (news == 0) return print_line(known > 0 ? "no new findings" : "no findings", Style::green);

@@ -137,10 +137,12 @@ def _training(rng: random.Random, _: Sequence[str]) -> EditableProgram | None:
 def _mutants(rng: random.Random, parents: Sequence[str]) -> EditableProgram | None:
     """A case with another dtype or layout, or with a statement more."""
     case = rng.choice(_cases_in(rng.choice(parents)))
+    if case.raises:
+        return None
     program = build_program(case, rng.choice(case.dtypes), "cpu", rng.getrandbits(31))
     parent = next(editable_programs_of(program, program.calls[0], None))
     tensors = [value for value in parent.calls[0].values() if isinstance(value, torch.Tensor)]
-    if parent.raises or len(parent.statements) > 8 or sum(map(torch.numel, tensors)) > 10_000:
+    if len(parent.statements) > 8 or sum(map(torch.numel, tensors)) > 10_000:
         return None
     old, new, layout = rng.choice(tensors).dtype, MIXED.pick_dtype(rng), rng.choice(list(LAYOUTS))
 
