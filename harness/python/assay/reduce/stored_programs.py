@@ -1,6 +1,7 @@
 """The tests of each program in the store of a `fuzz` or `reduce`: one for each depth, and one that records it."""
 
 import dataclasses
+import functools
 from pathlib import Path
 
 from assay.check import Check
@@ -61,7 +62,7 @@ class StoredTest(ProgramTest):
                 compiled = compiler.Compiled(program.subject, options)
                 Check(program, context.backend, Options(dry_run=False), compiled).finish()
             elif self._depth is Depth.GRAPH:
-                pipeline.stop_before_lowering(patches, lambda *graph: traces.run_graph(*graph, None))
+                pipeline.stop_before_lowering(patches, functools.partial(traces.run_graph, tracer=None))
                 Check(program, context.backend, Options(dry_run=False)).finish()
             else:
                 # The command would build each kernel that it hears of.
