@@ -149,7 +149,13 @@ def integers_times_masked_size(x):
     return x * (x.shape[0] & 3)
 
 
-@case(lambda n, dtype: (torch.randint(9, (2, 3, n), dtype=dtype),), dtypes=(torch.uint8,), sizes=(19,), dynamic=False)
+@case(
+    lambda n, dtype: (torch.randint(9, (2, 3, n), dtype=dtype),),
+    dtypes=(torch.uint8,),
+    sizes=(19,),
+    dynamic=False,
+    needs=("cpu",),
+)
 def bytes_times_a_column(matrices):
     """A `bmm` with one column must keep its dtype (pytorch#191308)."""
     return matrices @ matrices[:, :1].mT
