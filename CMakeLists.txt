@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(assay VERSION 0.1.0 LANGUAGES CXX)
+project(assay VERSION 0.2.0 LANGUAGES CXX)
 
 option(ASSAY_BUILD_CORE "Build the assay command, which needs no Python" ON)
 option(ASSAY_BUILD_HOST "Build the host for Python_EXECUTABLE" ON)
