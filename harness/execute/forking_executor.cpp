@@ -14,9 +14,6 @@ namespace {
 // A further batch costs a worker, and a start of each compiler.
 constexpr Duration least_worth_halving{2};
 
-// Of test methods whose paused forks keep large tensors.
-constexpr size_t most_held = size_t{768} << 20;
-
 class BatchRunner {
  public:
   BatchRunner(const Batch& batch, const BatchContext& context, bool prepares)

@@ -272,8 +272,11 @@ void generate_method(Prepared& test, const BatchContext& context) {
   Exchange exchange(method, generated->record, request::GenerateTest{name.case_name, name.dtype},
                     context.plan.timeout);
   Exchange::State state{};
-  while ((state = exchange.advance()) == Exchange::State::paused &&
-         generated->checks.size() < 2 * most_waiting) {
+  const auto has_room = [&] {
+    const size_t count = generated->checks.size();
+    return count == 0 || (count < 2 * most_waiting && generated->memory_beyond(*test.worker) < 2 * most_held);
+  };
+  while ((state = exchange.advance()) == Exchange::State::paused && has_room()) {
     generated->checks.push_back(method.fork());
     method.answer(false);
   }

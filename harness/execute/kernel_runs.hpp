@@ -43,11 +43,14 @@ struct Prepared {
 
 /// Generates the code of a test method once for all its toolchains, and for one batch. It gives up, and each
 /// toolchain runs the method for itself, if the method's own code needs a kernel or if it makes too many
-/// checks.
+/// checks, or too large ones.
 void generate_method(Prepared& test, const BatchContext& context);
 
 /// Forks that have generated code and wait for the compiler, each with some 50 MiB of its own.
 constexpr size_t most_waiting = 16;
+
+/// The bytes that such forks may keep in large tensors.
+constexpr size_t most_held = size_t{768} << 20;
 
 /// Builds those of the kernels that are not built yet.
 void build_kernels(std::span<TestRecord* const> tests, const Toolchain& toolchain, Builder& builder,
