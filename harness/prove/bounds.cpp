@@ -55,6 +55,11 @@ struct Obligation {
   bool is_proved_by_trust = false;
 };
 
+/// An index from data is trusted by itself. One from the sizes cannot be told from the rest of its address.
+bool is_promised(const GraphModel& model, const Access& access) {
+  return model.promises_indices && !model.terms.summary(access.address).has_data;
+}
+
 Obligation obligation_of(GraphModel& model, const Access& access) {
   Terms& terms = model.terms;
   const Storage& storage = model.storages[access.storage];
@@ -67,7 +72,7 @@ Obligation obligation_of(GraphModel& model, const Access& access) {
   for (const Polynomial& size : layout.sizes) {
     if (elements != extent) obligation.goal = terms.both(obligation.goal, terms.at_least_zero(size - 1));
   }
-  obligation.is_refutable = !storage.is_view && !model.promises_indices;
+  obligation.is_refutable = !storage.is_view && !is_promised(model, access);
   for (const AtomId index : access.address.atoms()) {
     const Atom& atom = terms[index];
     if (!atom.has_data && (!atom.has_real || atom.level <= 0)) continue;
@@ -118,7 +123,7 @@ std::optional<Judgement> violation(const GraphModel& model, const Call& call, co
 std::string why_not_in_bounds(const GraphModel& model, const Access& access) {
   if (model.storages[access.storage].is_view)
     return fmt::format("{}, which may be a view of more", access.pointer);
-  if (model.promises_indices) return "an index that the program promises to keep in range";
+  if (is_promised(model, access)) return "an index that the program promises to keep in range";
   return why_undecided(model.terms, access.address, access.facts);
 }
 

@@ -220,6 +220,8 @@ TEST(Prove, RefutesNoIndexThatTheProgramPromises) {
   const std::string body = in_rows("out[i * m + j] = in[i * m + 20];");
   EXPECT_EQ(marks_of_body(body, "trusts_indices()")[0], 'x');
   EXPECT_EQ(marks_of_body(body, "trusts_indices()\npromises_indices()")[0], '?');
+  const std::string past_the_row = in_rows("out[i * m + j] = in[at[i] * m + j + 1];");
+  EXPECT_EQ(marks_of_body(past_the_row, "trusts_indices()\npromises_indices()")[0], 'x');
 }
 
 TEST(Prove, KnowsAnOperatorsResultByItsSecondName) {
