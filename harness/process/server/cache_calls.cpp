@@ -3,7 +3,6 @@
 #include <pybind11/stl.h>
 
 #include <algorithm>
-#include <bit>
 #include <bitset>
 #include <optional>
 #include <span>
@@ -64,9 +63,9 @@ class Fingerprint {
  private:
   void add_value(py::handle value) {
     const auto derives_from = [&](py::handle kind) {
-      return PyType_IsSubtype(Py_TYPE(value.ptr()), std::bit_cast<PyTypeObject*>(kind.ptr())) != 0;
+      return PyType_IsSubtype(Py_TYPE(value.ptr()), reinterpret_cast<PyTypeObject*>(kind.ptr())) != 0;
     };
-    auto part = std::bit_cast<intptr_t>(value.ptr());
+    auto part = reinterpret_cast<intptr_t>(value.ptr());
     if (value && std::any_of(tables_.begin(), tables_.end(), derives_from)) {
       part = PyObject_Size(value.ptr());
       if (part < 0) PyErr_Clear();
@@ -91,10 +90,10 @@ class Fingerprint {
       if (const auto own = object_or_null(PyObject_GenericGetDict(owner.ptr(), nullptr)))
         add_entry(own, name);
     }
-    const auto* kind = is_class ? std::bit_cast<PyTypeObject*>(owner.ptr()) : Py_TYPE(owner.ptr());
+    const auto* kind = is_class ? reinterpret_cast<PyTypeObject*>(owner.ptr()) : Py_TYPE(owner.ptr());
     for (const py::handle base : py::reinterpret_borrow<py::tuple>(kind->tp_mro)) {
       // A built-in class has none, and cannot be changed.
-      if (PyObject* space = std::bit_cast<PyTypeObject*>(base.ptr())->tp_dict) add_entry(space, name);
+      if (PyObject* space = reinterpret_cast<PyTypeObject*>(base.ptr())->tp_dict) add_entry(space, name);
     }
   }
 
@@ -118,7 +117,7 @@ class CacheCalls {
     function.stores.reset();
     if (stores) function.stores = Stores{std::move(stores->first), std::move(stores->second)};
     wake(function);
-    if (!running.is_none()) open(function, std::bit_cast<PyFrameObject*>(running.ptr()));
+    if (!running.is_none()) open(function, reinterpret_cast<PyFrameObject*>(running.ptr()));
   }
 
   void spy_on(const py::object& code, py::object spy) {
@@ -143,7 +142,7 @@ class CacheCalls {
     for (PyThreadState* thread = PyInterpreterState_ThreadHead(PyInterpreterState_Get()); thread != nullptr;
          thread = PyThreadState_Next(thread)) {
       for (py::object held = owned(PyThreadState_GetFrame(thread)); held;) {
-        auto* const frame = std::bit_cast<PyFrameObject*>(held.ptr());
+        auto* const frame = reinterpret_cast<PyFrameObject*>(held.ptr());
         if (Function* function = find(owned(PyFrame_GetCode(frame)).ptr())) {
           if (function->role == Role::cache) return true;
           running.push_back({function, frame});
@@ -166,7 +165,7 @@ class CacheCalls {
     Function& function = *find(arguments[0]);
     if (function.spy) {
       if (function.role == Role::followed) open(function, PyEval_GetFrame());
-      function.spy(py::handle(std::bit_cast<PyObject*>(PyEval_GetFrame())));
+      function.spy(py::handle(reinterpret_cast<PyObject*>(PyEval_GetFrame())));
     } else if (++function.idle_calls <= most_idle_calls || is_at_work(function)) {
       open(function, PyEval_GetFrame());
     } else if (function.role == Role::followed) {
@@ -211,7 +210,9 @@ class CacheCalls {
     bool operator==(const Call& other) const { return function == other.function && frame == other.frame; }
   };
 
-  static size_t bit_of(const PyObject* code) { return (std::bit_cast<uintptr_t>(code) >> 4U) % filter_size; }
+  static size_t bit_of(const PyObject* code) {
+    return (reinterpret_cast<uintptr_t>(code) >> 4U) % filter_size;
+  }
 
   Function& function_of(const py::object& code) {
     may_be_known_.set(bit_of(code.ptr()));
@@ -282,7 +283,8 @@ py::object callback_of(CacheCalls& calls) {
       return nullptr;
     }
   };
-  static PyMethodDef definition{"callback", std::bit_cast<PyCFunction>(call), METH_FASTCALL, nullptr};
+  static PyMethodDef definition{"callback", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call)),
+                                METH_FASTCALL, nullptr};
   return owned(PyCFunction_New(&definition, py::capsule(&calls).ptr()));
 }
 
