@@ -89,6 +89,7 @@ def test_only_the_step_is_compiled_and_it_meets_the_edited_state(reach):
     assert len(runs) == 2
 
 
+@torch.enable_grad()  # The script turns gradients off for its whole process.
 def test_a_stepped_program_shrinks_with_its_state_and_its_script_shows_a_stale_step(tmp_path, monkeypatch):
     store = ProgramStore(tmp_path)
     name = store.add(stepped(Reach.CLOSURE)).name
