@@ -61,14 +61,22 @@ def test_a_fault_is_left_to_the_wide_runs(check_against, fault):
 def test_a_small_error_in_all_elements_is_no_noise():
     expected, apart, noise = torch.randn(3, 64, 64, generator=torch.Generator().manual_seed(0))
     assert screen.explained(expected + apart / 200, expected, expected + noise / 100).all()
-    assert screen.explained(expected + 0.03, expected, expected + noise / 100) is None
+    assert not screen.explained(expected + 0.03, expected, expected + noise / 100).any()
+
+
+def test_an_element_that_is_small_by_nature_does_not_get_the_noise_of_its_row():
+    scores, apart, noise = torch.randn(3, 64, 64, generator=torch.Generator().manual_seed(0))
+    expected, actual, dithered = ((scores * 4 + error / 100).softmax(1) for error in (0, apart / 2, noise))
+    assert screen.explained(actual, expected, dithered).all()
+    actual[5, tiny := int(expected[5].argsort()[3])] *= 3
+    assert (~screen.explained(actual, expected, dithered)).nonzero().tolist() == [[5, tiny]]
 
 
 def test_an_outlier_is_noise_only_if_the_run_has_such_outliers():
     expected, apart, noise = torch.randn(3, 4096, generator=torch.Generator().manual_seed(0))
     apart[3] = 15
     assert screen.explained(expected + apart / 100, expected, expected + noise / 100).sum() == 4095
-    noise[9] = 12
+    noise[9], expected[9] = 12, expected[3]
     assert screen.explained(expected + apart / 100, expected, expected + noise / 100).all()
 
 

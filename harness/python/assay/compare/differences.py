@@ -60,9 +60,7 @@ class Differences:
             elif found:
                 findings.append(found)
         references = ReferenceRuns(run_eager, suspects)
-        is_screened = suspects and self._program.screened and screen.is_large(self._expected) and references.screen()
-        if may_fail or not is_screened:
-            references.tolerate(invented)
+        references.tolerate(invented, self._program.screened and screen.is_large(self._expected), may_fail)
         findings += [self._describe(suspect) for suspect in suspects if suspect.count]
         findings += identities or self._overlaps()
         findings += [found for name in self._expected.types if (found := self._compare_metadata(name))]

@@ -1,8 +1,8 @@
 """A cheap first test for rounding, for a large call of many operations, such as a step of a real model.
 
 Wide runs of such a call take minutes and several times its memory. But its errors are well mixed, so one eager run
-with other luck in its roundings shows their size in each row and column. The screen fails nothing: the wide runs
-judge what it leaves.
+with other luck in its roundings shows their size in each row and column, and at each magnitude. The screen fails
+nothing: the wide runs judge what it leaves.
 """
 
 import contextlib
@@ -32,6 +32,10 @@ _MOST_RUNS = 16
 # A row or column of fewer elements says too little of its noise.
 _LEAST_POOL = 32
 _LEAST_DEVIATIONS = 6
+_MAGNITUDES = 256
+_LEAST_OF_A_MAGNITUDE = 8
+# How much larger than the largest noise of a pool an error may be.
+_MARGIN = 4
 # The most that a result is moved, in units of its type's epsilon. Kernels take 16-bit floats through float32.
 _UNITS = {torch.float16: 0.5, torch.bfloat16: 0.5, torch.float32: 4, torch.float64: 4}
 _COPYING = frozenset(("_to_copy", "copy", "fill", "full", "index_copy", "index_put", "record_stream", "scatter"))
@@ -130,13 +134,14 @@ def _rounded_outputs(operation: eager.Operation, result: Any) -> list[torch.Tens
     return [each for each in floats if 0 not in each.stride() and tensors.storage_id(each) not in read]
 
 
-def explained(actual: torch.Tensor, expected: torch.Tensor, dithered: torch.Tensor) -> torch.Tensor | None:
+def explained(actual: torch.Tensor, expected: torch.Tensor, dithered: torch.Tensor) -> torch.Tensor:
     """The elements of `actual` that are as near to eager's as the dithered run suggests.
 
-    None if the tensor as a whole is further off than that run, as it is when all its elements are a little wrong.
+    None are if the tensor as a whole is further off than that run, as it is when all its elements are a little wrong.
     """
-    if expected.dtype not in _UNITS:
-        return None
+    answer = torch.zeros_like(expected, dtype=torch.bool)
+    if expected.dtype not in _UNITS or dithered.shape != expected.shape:
+        return answer
     wide = _at_least_float32(expected)
 
     def size_of(errors: torch.Tensor, dimensions: range) -> torch.Tensor:
@@ -151,7 +156,7 @@ def explained(actual: torch.Tensor, expected: torch.Tensor, dithered: torch.Tens
     whole = size_of(noise, range(rank))
     # One run may be lucky with a few elements, and not with many.
     if not 0 < float(apart) <= (2 + 4 / math.sqrt(count)) * float(whole):
-        return None
+        return answer
     split = min(range(rank), key=lambda at: abs(math.log(math.prod(expected.shape[:at]) ** 2 / count)))
     rows = size_of(noise, range(split, rank)) if math.prod(expected.shape[split:]) >= _LEAST_POOL else whole
     # A rare event, such as a ReLU that tips over, may spare a row in one run. So a row gets the usual relative error.
@@ -165,10 +170,34 @@ def explained(actual: torch.Tensor, expected: torch.Tensor, dithered: torch.Tens
         float((own / (row * column)).nan_to_num_(0, 0, 0).max()) for own, row, column in tensors.pieces(noise, *scales)
     )
     deviations = max(_LEAST_DEVIATIONS, 1.5 * worst)
-    near = torch.empty_like(expected, dtype=torch.bool)
+    near, ceilings = answer.view(expected.shape), _ceilings(expected, noise)
     for part, ours, theirs, own, row, column in tensors.pieces(near, actual, expected, noise, *scales):
-        torch.le((ours - theirs).abs_(), (row * column).mul_(deviations).maximum(3 * own), out=part)
-    return near
+        usual = (row * column).mul_(deviations).minimum(ceilings[_magnitudes(theirs)])
+        torch.le((ours - theirs).abs_(), usual.maximum(3 * own), out=part)
+    return answer
+
+
+def _ceilings(expected: torch.Tensor, noise: torch.Tensor) -> torch.Tensor:
+    """For each magnitude, the most that rounding may move an element of it.
+
+    An element that is small by cancellation has the noise of its row. One that is small by nature, like most of a
+    softmax, has far less, and only the other elements of its size show which it is.
+    """
+    largest = noise.new_zeros(_MAGNITUDES, dtype=_at_least_float32(noise))
+    counts = torch.zeros_like(largest, dtype=torch.int64)
+    for theirs, own in tensors.pieces(expected, noise):
+        magnitudes = _magnitudes(theirs).flatten()
+        largest.scatter_reduce_(0, magnitudes, own.flatten().to(largest.dtype), "amax")
+        counts.scatter_add_(0, magnitudes, counts.new_ones(()).expand_as(magnitudes))
+    # Each pools with all smaller ones and the next, and with as many more as it takes to fill a pool.
+    filled = int((counts.cumsum(0) < _LEAST_OF_A_MAGNITUDE).sum())
+    pools = torch.arange(1, _MAGNITUDES + 1, device=noise.device).clamp(filled, _MAGNITUDES - 1)
+    return largest.cummax(0).values[pools] * _MARGIN
+
+
+def _magnitudes(values: torch.Tensor) -> torch.Tensor:
+    """The exponent that each has as a float32."""
+    return ((values.float().view(torch.int32) >> 23) & (_MAGNITUDES - 1)).long()
 
 
 def _at_least_float32(tensor: torch.Tensor) -> torch.dtype:

@@ -61,13 +61,14 @@ class ReferenceRuns:
         self.notes: list[str] = []
         self.unchecked: list[Unchecked] = []
 
-    def screen(self) -> bool:
+    def _screen(self) -> bool:
         """Clears the elements that dithered runs explain. Returns whether the call is one for the screen."""
         applies, left = False, self._open()
         for done, seen in enumerate(screen.dithered_runs(self._run_eager), 1):
             applies = True
             for suspect in left:
-                _screen(suspect, as_tensor(seen.get(suspect.name)))
+                if (dithered := as_tensor(seen.get(suspect.name))) is not None:
+                    suspect.tolerate(screen.explained(suspect.actual, suspect.expected, dithered))
             if not (left := [suspect for suspect in left if suspect.count]):
                 self.notes.append("a large call differs from eager by no more than other luck in its roundings does")
                 break
@@ -75,8 +76,13 @@ class ReferenceRuns:
                 break
         return applies
 
-    def tolerate(self, invented: bool) -> None:
-        """Clears the elements of each suspect that uninitialised memory or rounding explains."""
+    def tolerate(self, invented: bool, screened: bool, may_fail: bool) -> None:
+        """Clears the elements of each suspect that uninitialised memory or rounding explains.
+
+        A `screened` call gets the cheap test first, and unless it `may_fail` no other.
+        """
+        if screened and self._suspects and self._screen() and not may_fail:
+            return
         self._suspects = self._open()
         if not self._suspects:
             return
@@ -237,13 +243,6 @@ class _Rounding:
         for part, actual, exact, spread in tensors.pieces(undecided, self.suspect.actual, self._exact, self._spread):
             part.copy_((spread > 0) & (_integer_distance(actual, exact) <= 2 * spread))
         return undecided
-
-
-def _screen(suspect: Suspect, dithered: torch.Tensor | None) -> None:
-    if dithered is None or dithered.shape != suspect.expected.shape:
-        return
-    if (near := screen.explained(suspect.actual, suspect.expected, dithered)) is not None:
-        suspect.differs.masked_fill_(near.view_as(suspect.differs), False)
 
 
 def _integer_distance(one: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
