@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import logging.handlers
+import queue
 import random
 import subprocess
 import threading
@@ -213,12 +214,56 @@ def test_a_file_that_the_program_has_open_is_used_once(heard, either_way, tmp_pa
     assert heard.outcome == ((1, [], []) if either_way == "fork" else left_out)
 
 
+def test_other_strides_in_every_call_hide_neither_a_later_value_nor_a_gradient(heard):
+    def by_columns(tensor):
+        return tensor.t().contiguous().t()
+
+    def wrong_when_large(graph, _inputs):
+        return lambda *values: [by_columns(output + (len(output) > 6)) for output in graph(*values)]
+
+    def wrong_gradients(graph, inputs):
+        compiled = wrong_backward(graph, inputs)
+        return lambda *values: [by_columns(output) for output in compiled(*values)]
+
+    compiled = torch.compile(lambda x: x.sin(), backend=wrong_when_large, dynamic=True)
+    for rows in range(3, 8):
+        compiled(torch.ones(rows, 2))
+    assert [aspect for aspect, _ in heard.outcome[1]] == [Aspect.STRIDES, Aspect.VALUES]
+    torch.compile(lambda x: x.cos(), backend=wrong_gradients)(torch.ones(3, 2, requires_grad=True)).sum().backward()
+    assert heard.outcome[1][2:] == [(Aspect.STRIDES, "output"), (Aspect.VALUES, "gradient of input 0")]
+
+
 def test_an_iterator_of_the_programs_advances_once(heard, either_way):
     scales = (scale for scale in range(1, 9))
     assert plain(lambda x: x * next(scales))(torch.ones(1)).item() == 1 and next(scales) == 2
     assert heard.outcome == (
-        (1, [], []) if either_way == "fork" else (0, [], ["it advances an iterator of the program's"])
+        (1, [], []) if either_way == "fork" else (0, [], ["it uses an iterator or a queue of the program's"])
     )
+
+
+@pytest.mark.parametrize("kept_in", [list, tuple])
+def test_a_loop_over_an_iterator_and_a_put_to_a_queue_happen_once(heard, either_way, kept_in):
+    holder, sent = kept_in([iter(range(1, 9))]), queue.Queue()
+
+    def take(x):
+        for scale in holder[0]:
+            return x * scale
+        return x
+
+    def send(x, to):
+        to.put(1)
+        return x + 1
+
+    assert plain(take)(torch.ones(1)).item() == 1 and next(holder[0]) == 2
+    plain(send)(torch.ones(1), to=sent)
+    assert sent.qsize() == 1 and type(holder[0]) is type(iter(range(1)))
+
+
+def test_an_iterator_that_a_call_leaves_alone_does_not_keep_it_from_being_compared(heard, either_way):
+    model = torch.nn.Linear(2, 2)
+    model.batches, model.inbox = iter(range(3)), queue.SimpleQueue()
+    plain(model)(torch.ones(2))
+    assert heard.outcome == (1, [], []) and list(model.batches) == [0, 1, 2]
 
 
 def test_what_cannot_be_repeated_is_listed_and_happens_once(heard, either_way, tmp_path):

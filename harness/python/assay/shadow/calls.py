@@ -27,6 +27,8 @@ from assay.shadow.watched import WatchedTest
 _FINDINGS_PER_CALL = 3
 # After so many, a test has said what it has to say.
 _MOST_FAILED_CALLS = 3
+# A table may expect these, and the values of later calls and the gradients are then still worth a check.
+_BESIDE_THE_VALUES = (Aspect.STRIDES, Aspect.ALIASING, Aspect.REQUIRES_GRAD)
 # Each call that waits for its backward pass keeps a fork, or a copy of its tensors.
 _MOST_WAITING = 32
 _MOST_WAITING_BYTES = 2**28
@@ -181,11 +183,15 @@ class _Eager:
             test.leave_unchecked(item.what, item.why)
         for note in verdict.notes:
             test.note(note)
-        for finding in verdict.findings[:_FINDINGS_PER_CALL]:
+        is_first = not test.failed_aspects
+        news = [each for each in verdict.findings if each.aspect not in test.failed_aspects or _is_grave(each)]
+        test.failed_aspects.update(each.aspect for each in news[:_FINDINGS_PER_CALL])
+        for finding in news[:_FINDINGS_PER_CALL]:
             message = f"{finding.message} (call {number})" if number > 1 else finding.message
             test.recorder.add(dataclasses.replace(finding, message=message, size=self.reference.size))
-        test.failed_calls += bool(verdict.findings)
-        if verdict.findings and test.failed_calls == 1:
+        is_wrong = any(map(_is_grave, verdict.findings))
+        test.failed_calls += is_wrong
+        if (verdict.findings and is_first) or (is_wrong and test.failed_calls == 1):
             self.save(dynamic, of_gradients)
 
     def save(self, dynamic: bool, with_gradients: bool = False) -> None:
@@ -259,6 +265,7 @@ class _Call:
         self._was_picked = True
         checker, test, entry = self._checker, self._test, self._entry
         if test.failed_calls >= _MOST_FAILED_CALLS:
+            test.leave_unchecked("later calls", "three calls had failed")
             return
         with _excusing(test, "a call"):
             if obstacle := entry.obstacle or surroundings.why_uncheckable():
@@ -315,7 +322,7 @@ class _Call:
         if verdict.compared and not (error and verdict.findings):
             test.recorder.add(Compared(reference.size, refused=bool(error and compiler.is_codegen_error(error))))
         eager.report(verdict, self._number, self._is_dynamic)
-        if not (error or verdict.findings or self._entry.exported) and reference.sources:
+        if not (error or any(map(_is_grave, verdict.findings)) or self._entry.exported) and reference.sources:
             with _excusing(test, "the gradients of a call"):
                 self._wait_for_backward(eager, returned, any(isinstance(edge, int) for edge in changed))
 
@@ -409,6 +416,10 @@ class _Gradients:
                 verdict = eager.ask(WentBackward(watch.cotangents, gradients, surroundings.Autocast.now()))
                 test.note("gradients were compared, as the program's own backward pass gave them")
                 eager.report(verdict, self._number, self._dynamic, of_gradients=True)
+
+
+def _is_grave(finding: Finding) -> bool:
+    return finding.aspect not in _BESIDE_THE_VALUES
 
 
 def _finding_of(error: Exception) -> Finding:

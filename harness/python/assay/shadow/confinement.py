@@ -13,7 +13,7 @@ import socket
 import sys
 import threading
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any, NoReturn
 
 from assay.pytorch import interception, surroundings
@@ -41,22 +41,6 @@ def _refuse(why: str) -> NoReturn:
 
 def _refuse_collective() -> NoReturn:
     _refuse("it communicates with other ranks")
-
-
-@contextlib.contextmanager
-def sparing(iterators: Collection[Any]) -> Iterator[None]:
-    """For eager in the program itself: an iterator of the program's cannot be wound back."""
-    known, thread, real_next = set(map(id, iterators)), threading.get_ident(), next
-
-    def guarded(iterator: Any, *default: Any) -> Any:
-        if id(iterator) in known and threading.get_ident() == thread:
-            _refuse("it advances an iterator of the program's")
-        return real_next(iterator, *default)
-
-    with Patches() as patches:
-        if known:
-            patches.set(builtins, "next", guarded)
-        yield
 
 
 class Confinement:

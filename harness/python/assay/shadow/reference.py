@@ -26,8 +26,9 @@ from assay.model.result import Aspect, Finding, Kind
 from assay.pytorch import backward, eager, packaging, surroundings
 from assay.pytorch.interception import Arguments, Entry, Interception, Keywords
 from assay.pytorch.surroundings import Autocast
-from assay.shadow.confinement import Confinement, Unrepeatable, sparing
+from assay.shadow.confinement import Confinement, Unrepeatable
 from assay.shadow.excuses import excuse
+from assay.shadow.streams import Streams
 from assay.sources.saved_call import SavedCall, UnderAutocast
 
 _MOST_SAVED_BYTES = 2**30 - 2**26
@@ -105,7 +106,9 @@ class Reference:
         )
         found = [each for each in Walk().through(self.state.roots) if not each.same_as]
         self.tensors = [each for each in found if isinstance(each.value, torch.Tensor)]
-        self._iterators = [each.value for each in found if hasattr(type(each.value), "__next__")]
+        self._reachable = [each.value for each in found]
+        self._streams = Streams(())
+        """Those that are the program's own, and no copy in a fork."""
         if any(torch.nn.parameter.is_lazy(each.value) for each in self.tensors):
             raise Unrepeatable("it has a lazy module that has not been called yet")
         given = (tensor for tensor in tensors_in((args, kwargs)) if tensor.grad_fn is not None)
@@ -121,7 +124,8 @@ class Reference:
         """The program's state is that from before the call, and afterwards is again what it is now."""
         now = self.state.again()
         self._watches_files = self._draws is None  # Later runs go the same way.
-        with backward.versions_kept(each.value for each in self.tensors), sparing(self._iterators):
+        self._streams = Streams(self._reachable)
+        with backward.versions_kept(each.value for each in self.tensors):
             try:
                 self.state.restore()
                 yield
@@ -174,8 +178,13 @@ class Reference:
                 raise _EagerFailed from error
 
     def _call(self, args: Arguments, kwargs: Keywords) -> Any:
-        with torch.set_grad_enabled(self.program.grad_enabled), self._autocast.again(), backward.without_saving_hooks():
-            return self._subject(*args, **kwargs)
+        with (
+            torch.set_grad_enabled(self.program.grad_enabled),
+            self._autocast.again(),
+            backward.without_saving_hooks(),
+            self._streams.spared((*args, *kwargs.values())) as given,
+        ):
+            return self._subject(*given[: len(args)], **dict(zip(kwargs, given[len(args) :], strict=True)))
 
     def _run(self) -> Snapshot:
         try:

@@ -12,7 +12,7 @@ import torch
 
 from assay.model.program import Wrapper
 from assay.model.recorder import Recorder
-from assay.model.result import Graph, Note, Stage, Unchecked
+from assay.model.result import Aspect, Graph, Note, Stage, Unchecked
 from assay.protocol.messages import Advice, Called, ShadowSettings, Source, Subject
 from assay.pytorch import surroundings
 from assay.pytorch.interception import Entry
@@ -42,6 +42,7 @@ class WatchedTest:
         self.sampler = Sampler(began)
         self.subject: Subject | None = None
         self.failed_calls = 0
+        self.failed_aspects: set[Aspect | None] = set()
         self._told: set[Advice | Note | Unchecked] = set()
         self.proofs: Proofs | None = None
         self._settings = settings
