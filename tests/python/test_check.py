@@ -65,11 +65,16 @@ def test_a_derived_call_with_no_single_right_result_is_unchecked(check_against, 
     def order_from_behind(x):
         return len(x) - 1 - x.flip(0).argsort()
 
+    def narrowing(x):
+        return order(x).int() if len(x) > 2 else order(x)
+
     monkeypatch.setattr("assay.check.derive_calls", derive_calls)
     values = [1.0, 1.0, 2.0]
     result = check_against(order, order_from_behind, torch.arange(2.0), derive_shapes=True)
     assert result.passed
     assert [item.what for item in result.unchecked] == ["the results at derived"]
+    narrow = check_against(order, narrowing, torch.arange(2.0), derive_shapes=True)
+    assert [each.aspect for each in narrow.findings] == [Aspect.DTYPE]
     values = [1.0, 3.0, 2.0]
     assert not check_against(order, lambda x: order(x) % 2, torch.arange(2.0), derive_shapes=True).passed
 

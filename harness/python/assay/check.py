@@ -30,6 +30,8 @@ from assay.pytorch import compiler, shapes, triton
 
 _MISMATCHES_PER_CALL = 3
 _STRESS_FAILURES = 3
+# These are wrong also where the values have no one right result. A shape may follow from the values.
+_WHATEVER_THE_VALUES = (Aspect.DTYPE, Aspect.STRIDES, Aspect.ALIASING, Aspect.REQUIRES_GRAD)
 
 
 def check(program: Program, backend: InductorBackend | None = None, options: Options | None = None) -> Result:
@@ -260,8 +262,9 @@ class Check:
             self._recorder.fail(Kind.MISMATCH, message, call.size, aspect=Aspect.ERROR)
         else:
             verdict = self._compare(call, actual, expected)
-            if verdict.findings and (place := self._left_open(call)):
-                verdict = Verdict(unchecked=[Unchecked(f"the results at {call.size}", place)], compared=False)
+            certain = [each for each in verdict.findings if each.aspect in _WHATEVER_THE_VALUES]
+            if len(certain) < len(verdict.findings) and (place := self._left_open(call)):
+                verdict = Verdict(certain, [Unchecked(f"the results at {call.size}", place)], compared=False)
             self._failures += bool(verdict.findings)
             for finding in _first_of_each_aspect(verdict.findings):
                 self._recorder.add(dataclasses.replace(finding, size=call.size))
