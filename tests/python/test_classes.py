@@ -212,6 +212,13 @@ def test_a_listing_names_what_the_import_looked_at(write, tmp_path):
     assert listing_of(write("import os\nos.system('true')\n" + method("pass"))).depends == []
 
 
+def test_a_listing_names_the_modules_of_the_compiler_that_the_file_imports(write):
+    from torch._inductor import config, lowering
+
+    depends = listing_of(write("from torch._inductor import lowering\n" + method("pass"))).depends
+    assert lowering.__file__ in depends and config.__file__ not in depends
+
+
 def test_fixtures_run_in_unittests_order(run):
     backend = run("""
         steps = []

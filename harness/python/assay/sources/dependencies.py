@@ -1,5 +1,6 @@
 """Notes what a file looks at while it is imported, since that may decide which tests it defines."""
 
+import builtins
 import contextlib
 import os
 import sys
@@ -45,6 +46,17 @@ def watching() -> Iterator[Dependencies]:
 
         return call
 
+    def importing(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+        """The compiler is loaded already, and a file may make its tests from one of the compiler's tables."""
+        if (
+            name.startswith(("torch._inductor", "torch._dynamo"))
+            and sys._getframe(1).f_globals.get("__name__") not in known
+        ):
+            named.update((name, *(f"{name}.{part}" for part in fromlist or ())))
+        return real_import(name, globals, locals, fromlist, level)
+
+    named: set[str] = set()
+    real_import = builtins.__import__
     sys.addaudithook(audit)
     environment = type(os.environ)
     with Patches() as patches:
@@ -54,10 +66,12 @@ def watching() -> Iterator[Dependencies]:
             (environment, "__iter__", lambda _: setattr(found, "is_complete", False)),
         ):
             patches.set(owner, name, noting(note, getattr(owner, name)))
+        patches.set(builtins, "__import__", importing)
         try:
             yield found
         finally:
             is_watching = False
-    imported = (vars(sys.modules[name]).get("__file__") for name in sys.modules.keys() - known if sys.modules[name])
+    modules = (sys.modules.get(name) for name in (sys.modules.keys() - known) | named)
+    imported = (vars(module).get("__file__") for module in modules if module)
     # An import that failed may succeed once one of the folders has gained a file.
     found.paths.update(path for path in (*imported, *map(os.path.abspath, sys.path)) if isinstance(path, str))

@@ -113,7 +113,7 @@ def collect(file: str, find: Callable[[], list[ListedTest]]) -> Listing:
         found = _list(find)
     if not read.is_complete:
         return found
-    # One file stands for the PyTorch that the fork server holds, so that an edit to Inductor outdates no listing.
+    # One file stands for the PyTorch that the fork server holds, so that an edit to Inductor outdates few listings.
     paths = sorted({file, torch.version.__file__, *read.paths})
     return dataclasses.replace(found, depends=paths, variables=sorted(read.variables))
 
