@@ -19,6 +19,9 @@ namespace {
 constexpr const char* list_name = ".assay-files";
 /// In the place of a hash.
 constexpr const char* growing = "growing";
+/// Beside the hash of a file that was only recognized, and so may hold an edit.
+constexpr const char* unverified = "unverified";
+constexpr const char* kept_folder = ".assay-kept";
 
 std::string hash_of_file(const fs::path& file) {
   return hash_of({read_file(file, std::numeric_limits<size_t>::max())});
@@ -37,6 +40,8 @@ bool stays_inside(const fs::path& name) {
 
 void add_hash(std::set<std::string>& hashes, const std::string& hash) {
   hashes.erase(growing);
+  // It sorts behind every hash, so in the list only a later write comes after it.
+  hashes.erase(unverified);
   hashes.insert(hash);
 }
 
@@ -67,7 +72,11 @@ OwnedFolder::OwnedFolder(fs::path root, Holds holds) : root_(std::move(root)) {
   }
   is_saved_ = fs::is_regular_file(fs::symlink_status(root_ / list_name, ignored));
   if (!is_saved_) {
-    for (const fs::path& name : recognize_files(root_, holds)) hashes_[name] = {hash_of_file(root_ / name)};
+    for (const fs::path& name : recognize_files(root_, holds)) {
+      // A mark is empty, and holds nothing that could be lost.
+      hashes_[name] = {hash_of_file(root_ / name)};
+      if (name != emitted_mark) hashes_[name].insert(unverified);
+    }
     return;
   }
   const std::string list = read_file(root_ / list_name, 1024 * mebibyte);
@@ -120,21 +129,35 @@ void OwnedFolder::check(const fs::path& name) const {
               "Move it away, or name another folder with --out.");
 }
 
-void OwnedFolder::write(const fs::path& name, std::string_view content) {
+void OwnedFolder::make_room(const fs::path& name) {
   check(name);
+  const auto listed = hashes_.find(name);
+  if (listed == hashes_.end() || !listed->second.contains(unverified)) return;
+  if (fs::exists(root_ / name)) {
+    fs::path folder = kept_folder;
+    for (int count = 2;
+         fs::exists(fs::symlink_status(root_ / folder / name)) || is_behind_link(folder / name); ++count)
+      folder = fmt::format("{}-{}", kept_folder, count);
+    make_folder((root_ / folder / name).parent_path());
+    fs::copy_file(root_ / name, root_ / folder / name);
+  }
+}
+
+void OwnedFolder::write(const fs::path& name, std::string_view content) {
+  make_room(name);
   record(name, hash_of({content}));
   put_in_place(root_ / name, content);
 }
 
 void OwnedFolder::move_in(const fs::path& file, const fs::path& name) {
-  check(name);
+  make_room(name);
   record(name, hash_of_file(file));
   make_folder((root_ / name).parent_path());
   fs::rename(file, root_ / name);
 }
 
 Descriptor OwnedFolder::open_growing(const fs::path& name, std::string_view content) {
-  check(name);
+  make_room(name);
   record(name, growing);
   return put_in_place(root_ / name, content);
 }
@@ -143,6 +166,7 @@ void OwnedFolder::seal(const fs::path& name) { record(name, hash_of_file(root_ /
 
 void OwnedFolder::remove(const fs::path& name) {
   if (state_of(name) != State::ours) return;
+  make_room(name);
   fs::remove(root_ / name);
   remove_empty_parents(name);
 }
@@ -178,7 +202,7 @@ void OwnedFolder::compact() {
 
 void OwnedFolder::record(const std::string& name, const std::string& hash) {
   std::set<std::string>& hashes = hashes_[name];
-  if (is_saved_ && hashes.contains(hash) && !hashes.contains(growing)) return;
+  if (is_saved_ && hashes.contains(hash) && !hashes.contains(growing) && !hashes.contains(unverified)) return;
   add_hash(hashes, hash);
   if (!is_saved_) return save();
   const fs::path list = root_ / list_name;

@@ -18,7 +18,8 @@ namespace assay {
 ///
 /// The folder's `.assay-files` lists each file with a hash of its content. A file is listed before it is
 /// written, so a kill leaves none unlisted. Times and inodes are not used, so a copy of the folder is still
-/// ours. A folder without the list is read by recognition.hpp.
+/// ours. A folder without the list is read by recognition.hpp. That cannot tell an edit, so such a file is
+/// copied to `.assay-kept/` before it is replaced or deleted.
 ///
 /// Names are relative to the folder. The folder itself may be a link, but no link below it is followed.
 /// Names that start with `.assay` are reserved. One thread at a time may use an object.
@@ -75,6 +76,7 @@ class OwnedFolder {
 
  private:
   bool is_behind_link(const fs::path& name) const;
+  void make_room(const fs::path& name);
   void record(const std::string& name, const std::string& hash);
   void save();
   void remove_empty_parents(const fs::path& name) const;

@@ -79,6 +79,20 @@ TEST_F(OutputFolder, SeesEditsOnceItHasRewrittenAScriptOfTheRelease) {
   EXPECT_EQ(OwnedFolder(out_, OwnedFolder::Holds::scripts).state_of("wrong.py"), State::edited);
 }
 
+TEST_F(OutputFolder, KeepsACopyOfWhatItOnlyRecognizedBeforeThatIsReplacedOrDeleted) {
+  const std::string edited =
+      read_file(project_folder() / "tests/data/release-0.1/last-failed/repro/wrong.py") + "# mine";
+  for (const char* name : {"replaced.py", "deleted.py"}) write_file(out_ / name, edited);
+  const auto scripts = [&] { return OwnedFolder(out_, OwnedFolder::Holds::scripts); };
+  scripts().write("other.py", "");
+  scripts().write("replaced.py", "first");
+  scripts().write("replaced.py", "second");
+  scripts().remove("deleted.py");
+  EXPECT_EQ(read_file(out_ / ".assay-kept/replaced.py"), edited);
+  EXPECT_EQ(read_file(out_ / ".assay-kept/deleted.py"), edited);
+  EXPECT_FALSE(fs::exists(out_ / ".assay-kept-2") || fs::exists(out_ / "deleted.py"));
+}
+
 TEST_F(OutputFolder, LeavesAHardLinkItsContent) {
   OwnedFolder folder = opened();
   folder.write("file", "old");
