@@ -43,6 +43,26 @@ constexpr std::array<Likeness, 5> likenesses{
     platforms_of,
 };
 
+/// Of all attempts.
+FailureModes all_modes_of(const Result& result) {
+  FailureModes all;
+  for (const FailureModes& attempt : modes_of(result)) all.insert(attempt.begin(), attempt.end());
+  return all;
+}
+
+/// The ways in which `result` fails and `other` does not. A mismatch of assay 0.1 has no aspect, and fits
+/// any.
+FailureModes modes_beyond(const Result& result, const Result& other) {
+  FailureModes modes = all_modes_of(result);
+  const FailureModes others = all_modes_of(other);
+  std::erase_if(modes, [&](const FailureMode& mode) {
+    return std::ranges::any_of(others, [&](const FailureMode& each) { return each.fits(mode); });
+  });
+  return modes;
+}
+
+bool is_flaky(const Result& result) { return result.verdict == Verdict::flaky || disagree(result.attempts); }
+
 void classify(ResultPair pair, RunDiff& diff) {
   const Result& before = *pair.before;
   const Result& after = *pair.after;
@@ -50,12 +70,18 @@ void classify(ResultPair pair, RunDiff& diff) {
     return std::ranges::all_of(result.failures, is_about_dynamic_code);
   };
   const bool both_ran = before.skip_reason.empty() && after.skip_reason.empty();
-  const bool worse = before.failures.empty() || (only_static(before) && !only_static(after));
-  auto& list = outcome_of(before) == outcome_of(after) ? diff.unchanged
-               : !both_ran                             ? diff.changed
-               : after.failures.empty()                ? diff.fixes
-               : worse                                 ? diff.regressions
-                                                       : diff.changed;
+  const FailureModes gained = modes_beyond(after, before);
+  const bool same =
+      both_ran ? gained.empty() && modes_beyond(before, after).empty() && is_flaky(before) == is_flaky(after)
+               : before.skip_reason.empty() == after.skip_reason.empty();
+  // A wrong result is silent, so a new one is worse than any other failure.
+  const bool worse = before.failures.empty() || (only_static(before) && !only_static(after)) ||
+                     std::ranges::count(gained, Kind::mismatch, &FailureMode::kind) > 0;
+  auto& list = same                     ? diff.unchanged
+               : !both_ran              ? diff.changed
+               : after.failures.empty() ? diff.fixes
+               : worse                  ? diff.regressions
+                                        : diff.changed;
   list.push_back(pair);
 }
 
@@ -97,9 +123,8 @@ RunDiff diff_runs(std::span<const Result> before, std::span<const Result> after)
 std::string outcome_of(const Result& result) {
   if (!result.skip_reason.empty()) return "skip";
   if (result.failures.empty()) return "pass";
-  const std::string kinds = join_kinds(result.failures);
-  return result.verdict == Verdict::flaky || disagree(result.attempts) ? fmt::format("flaky ({})", kinds)
-                                                                       : kinds;
+  const std::string modes = join_modes(all_modes_of(result));
+  return is_flaky(result) ? fmt::format("flaky ({})", modes) : modes;
 }
 
 }  // namespace assay

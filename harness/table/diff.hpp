@@ -18,9 +18,10 @@ struct ResultPair {
 
 /// What tests did, whatever the tables said. Each list is in the order of names.
 struct RunDiff {
-  std::vector<ResultPair> regressions;  ///< passed, or failed only to be dynamic, and now does worse
-  std::vector<ResultPair> fixes;        ///< failed, and now passes
-  std::vector<ResultPair> changed;      ///< fails in other ways, or is skipped on one side alone
+  std::vector<ResultPair>
+      regressions;                ///< passed, or failed only to be dynamic, and does worse; or a new mismatch
+  std::vector<ResultPair> fixes;  ///< failed, and now passes
+  std::vector<ResultPair> changed;  ///< fails in other ways, or is skipped on one side alone
   std::vector<ResultPair> added;
   std::vector<ResultPair> vanished;
   std::vector<ResultPair> unchanged;
@@ -30,7 +31,7 @@ struct RunDiff {
 /// where there is just one candidate, across versions, ISAs and at last compilers.
 RunDiff diff_runs(std::span<const Result> before, std::span<const Result> after);
 
-/// "pass", "skip", "static-loop, mismatch" or "flaky (crash)".
+/// "pass", "skip", "static-loop, mismatch:values" or "flaky (crash)".
 std::string outcome_of(const Result& result);
 
 }  // namespace assay

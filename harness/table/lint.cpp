@@ -83,6 +83,7 @@ class Linter {
     if (all_listed) listed_.insert(CaseOrigin::all);
     for (const auto& [name, known] : cases) {
       names_.add(name);
+      has_users_cases_ |= known.origin != CaseOrigin::bundled;
       if (all_listed) listed_.insert(known.origin);
       for (const Entry* entry : expectations.entries_for(name)) {
         if (!overlap(entry->origin, known.origin)) continue;
@@ -121,10 +122,13 @@ class Linter {
     if (matched_.contains(&entry)) return true;
     if (!listed_.contains(entry.origin)) return false;
     const std::string guess = names_.nearest_to(entry.name.text);
+    // The user's cases may not have been named, and the tests of a program, "train.step", cannot be listed.
+    const bool is_certain =
+        entry.origin == CaseOrigin::bundled || (has_users_cases_ && !contains(entry.name.text, "."));
     complain(entry, entry.name_span, fmt::format("no case matches '{}'", entry.name.text),
              guess.empty() ? "Delete the entry, or name the file of its case: assay lint PATH."
                            : fmt::format("Did you mean {}?", name_to_source(guess)),
-             guess.empty());
+             guess.empty() && is_certain);
     return false;
   }
 
@@ -200,6 +204,7 @@ class Linter {
 
   const Expectations& expectations_;
   NameIndex names_;
+  bool has_users_cases_ = false;
   std::set<CaseOrigin> listed_;                          ///< of the entries whose names can be checked
   std::unordered_map<const Entry*, KnownCase> matched_;  ///< the cases that an entry matches, as one
   std::vector<Complaint> complaints_;

@@ -194,6 +194,32 @@ TEST(Lint, FindsEachFaultAndFixesOnlyTheSafeOnes) {
   EXPECT_EQ(fix_tables(tables, complaints)[0].after, kept);
 }
 
+TEST(Lint, DeletesNoEntryWhoseTestItMayNotHaveBeenShown) {
+  const std::string own = "my_own_case skip # a\n";
+  const std::string program = "train.step xfail mismatch # b\n";
+  const auto tables = tables_of({own + program});
+  const auto fixed = [&](CaseOrigin origin) {
+    const auto complaints = lint_tables(tables, {{"relu", {.origin = origin}}});
+    EXPECT_EQ(complaints.size(), 2);
+    return fix_tables(tables, complaints).at(0).after;
+  };
+  EXPECT_EQ(fixed(CaseOrigin::bundled), own + program);
+  EXPECT_EQ(fixed(CaseOrigin::other), program);
+}
+
+TEST(RunDiff, ANewWrongResultIsARegressionWhateverFailedBefore) {
+  const auto wrong = [](std::optional<Aspect> aspect) {
+    Result result = result_of("a", {Kind::mismatch});
+    result.findings = {{.kind = Kind::mismatch, .aspect = aspect}};
+    return std::vector{result};
+  };
+  const auto values = wrong(Aspect::values);
+  EXPECT_EQ(diff_runs(wrong(Aspect::strides), values).regressions.size(), 1);
+  EXPECT_EQ(diff_runs(std::vector{result_of("a", {crash})}, values).regressions.size(), 1);
+  EXPECT_EQ(diff_runs(wrong(std::nullopt), values).unchanged.size(), 1);
+  EXPECT_EQ(diff_runs(values, std::vector{result_of("a", {crash})}).changed.size(), 1);
+}
+
 TEST(RunDiff, PairsAcrossAnUpgradeWhereThatIsUnambiguous) {
   const std::vector before{result_of("a", {}),        result_of("a", {crash}, "clang-14.0"),
                            result_of("b", {no_loop}), result_of("c", {no_loop}),
