@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 #include <re2/re2.h>
+
 #include <unistd.h>
+#include <utility>
 
 #include "harness/base/text.hpp"
 
@@ -43,6 +45,25 @@ Environment Environment::from(const char* const* entries) {
     }
   }
   return environment;
+}
+
+std::vector<std::string> without_secrets(std::vector<std::string> words) {
+  // Only at the end of a name, since `--tokenizer` and `--max-tokens` are no secrets.
+  const std::string name =
+      R"((?i:[\w.-]*(?:token|secret|passw(?:or)?d|passphrase|credentials?|auth|cookie|[_-]key|apikey)))";
+  static const RE2 option("-" + name, RE2::Latin1);
+  // Inside a word, which may be a whole script for a shell.
+  static const RE2 with_value(R"(((?:^|\s)(?:)" + name + "=|-" + name + R"(\s+))(?:"[^"]*"|'[^']*'|\S+))",
+                              RE2::Latin1);
+  static const RE2 login(R"(://[^/\s]*@)", RE2::Latin1);
+  bool is_value = false;
+  for (std::string& word : words) {
+    const bool is_hidden = std::exchange(is_value, RE2::FullMatch(word, option)) && !word.starts_with("--");
+    if (is_hidden) word = "HIDDEN";
+    RE2::GlobalReplace(&word, with_value, R"(\1HIDDEN)");
+    RE2::GlobalReplace(&word, login, "://HIDDEN@");
+  }
+  return words;
 }
 
 Environment Environment::current() { return from(environ); }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 namespace assay {
 
@@ -26,5 +27,8 @@ struct Environment {
   /// that pick the compiler and the PyTorch. Search paths are left to the shell's profile.
   std::string assignments() const;
 };
+
+/// A user's command line as it may be stored: `--token X`, `HF_TOKEN=X` and a URL's login lose their values.
+std::vector<std::string> without_secrets(std::vector<std::string> words);
 
 }  // namespace assay

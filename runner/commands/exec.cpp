@@ -9,6 +9,7 @@
 #include "harness/execute/build_result.hpp"
 #include "harness/execute/executor.hpp"
 #include "harness/execute/plan.hpp"
+#include "harness/model/environment.hpp"
 #include "harness/process/fork_server.hpp"
 #include "harness/shadow/foreground.hpp"
 #include "harness/shadow/inbox.hpp"
@@ -46,8 +47,8 @@ class LiveResults {
  public:
   explicit LiveResults(const Options& options)
       : expectations_(Expectations::load(table_files(options))), output_(fs::absolute(options.out)) {
-    describe_call({.tables = table_files(options), .command = options.command_line}, info_);
-    Words words = options.command_line;
+    Words words = without_secrets(options.command_line);
+    describe_call({.tables = table_files(options), .command = words}, info_);
     if (const std::string launcher = environment_value("ASSAY_COMMAND"); !launcher.empty())
       words[0] = launcher;
     rerun_ = shell_join(words);
@@ -218,6 +219,9 @@ int exec_command(const Options& options) {
     print_calls(run);
     print_summary(run, write_report({&run, 1}, nullptr, run.folder / "report"));
     as_expected = as_expected && std::ranges::all_of(run.results, &Result::expected);
+    const auto is_skip = [](const Result& result) { return !result.skip_reason.empty(); };
+    if (as_expected && std::ranges::all_of(run.results, is_skip))
+      throw Error("no compiled call was compared", "The lines above say why each was left out.");
   } else if (status == 0) {
     throw Error(fmt::format("the command made no compiled call{}",
                             options.device.empty() ? "" : " on " + options.device),

@@ -71,6 +71,16 @@ fill() {
     printf '%s' "$recipe" >"$folder/.assay-recipe"
 }
 
+# A program that was written for the active environment must not pass on another PyTorch unnoticed.
+refuse_other_environment() {
+    local active=${VIRTUAL_ENV:-${CONDA_PREFIX:-}}
+    [[ -n $active && -z ${ASSAY_PYTHON:-}${ASSAY_TORCH:-} ]] || return 0
+    compgen -G "$active/lib/python*/site-packages/torch" >/dev/null || return 0
+    die "the active environment has a PyTorch of its own, and assay would run your program with another" \
+        "For yours: export ASSAY_PYTHON=$(printf %q "$active/bin/python")" \
+        "For the one that assay installs: export ASSAY_TORCH=$pinned_torch"
+}
+
 # Sets $python to an interpreter that has PyTorch.
 need_pytorch() {
     if [[ -z ${ASSAY_PYTHON:-} ]]; then

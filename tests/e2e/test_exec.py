@@ -37,7 +37,7 @@ def killed(assay, tmp_path_factory):
     (folder / "job.py").write_text(PROGRAM)
     (folder / "own").mkdir()
     (folder / "own/sitecustomize.py").write_text("import sys\nsys.customised = 'mine'\n")
-    command = "sh", "-c", "PYTHONPATH=own exec python job.py --out 'a b'"
+    command = "sh", "-c", "PYTHONPATH=own MY_TOKEN=hunter2 exec python job.py --out 'a b'"
     process = assay(
         "exec", "--out", "out", "--expectations", "none", "--every-call", "--", *command, cwd=folder, input="typed\n"
     )
@@ -60,6 +60,18 @@ def test_a_killed_program_keeps_its_results(killed):
     wrong = results["job.shifted.acme"]
     assert (folder / "out" / wrong["folder"] / wrong["saved_call"]).is_file()
     assert (folder / "out/report/index.html").is_file()
+
+
+def test_a_secret_in_the_command_is_stored_nowhere(killed):
+    files = [path for path in (killed[0] / "out").rglob("*") if path.is_file()]
+    assert any(b"MY_TOKEN=HIDDEN" in path.read_bytes() for path in files)
+    assert [path for path in files if b"hunter2" in path.read_bytes()] == []
+
+
+def test_a_program_of_which_nothing_was_compared_is_no_success(assay, tmp_path):
+    program = "import torch; torch.compile(torch.nn.LazyLinear(2), backend='eager')(torch.ones(2))"
+    process = assay("exec", "--out", tmp_path, "--", "python", "-c", program)
+    assert process.returncode == 2 and "no compiled call was compared" in process.stderr
 
 
 def test_the_results_are_ordinary_ones(assay, killed):

@@ -28,6 +28,15 @@ def test_a_wrong_variable_is_named(tmp_path, variable, value):
     assert value in process.stderr
 
 
+def test_a_program_is_not_run_with_another_pytorch_than_the_active_environments_unless_asked(tmp_path):
+    def status(**environment):
+        return bash("refuse_other_environment", tmp_path, VIRTUAL_ENV=str(tmp_path), **environment).returncode
+
+    assert status() == 0
+    (tmp_path / "lib/python3.12/site-packages/torch").mkdir(parents=True)
+    assert [status(), status(ASSAY_PYTHON="python"), status(ASSAY_TORCH="2.6.0")] == [2, 0, 0]
+
+
 def test_two_set_ups_at_once_install_once(tmp_path):
     step = 'once "$home/thing" thing hint sh -c "sleep 0.3; echo installed >> log"'
     assert bash(f"{step} & {step}; wait; {step}", tmp_path).returncode == 0

@@ -12,6 +12,18 @@ Environment environment_of(std::vector<const char*> entries) {
   return Environment::from(entries.data());
 }
 
+TEST(Environment, ACommandLineLosesItsSecretsAndNothingElse) {
+  using Line = std::vector<std::string>;
+  EXPECT_EQ(without_secrets(
+                {"env", "HF_TOKEN=a", "python", "--token", "b", "--wandb.API_KEY=c", "https://me:d@host/x"}),
+            (Line{"env", "HF_TOKEN=HIDDEN", "python", "--token", "HIDDEN", "--wandb.API_KEY=HIDDEN",
+                  "https://HIDDEN@host/x"}));
+  EXPECT_EQ(without_secrets({"-c", "DB_PASSWORD='a b' train --api-key c --lr 3"}),
+            (Line{"-c", "DB_PASSWORD=HIDDEN train --api-key HIDDEN --lr 3"}));
+  const Line plain{"--tokenizer", "gpt2", "--max-tokens=5", "--use-auth", "--author", "me", "token", "x"};
+  EXPECT_EQ(without_secrets(plain), plain);
+}
+
 TEST(Environment, TellsSettingsFromPlacesAndQuotesThem) {
   const Environment environment = environment_of(
       {"TORCH_LOGS=+inductor, a=b", "ATEN_CPU_CAPABILITY=avx2", "CXX=/my tools/g++", "TORCH_HOME=/data",
