@@ -550,8 +550,9 @@ class CppReader : Evaluator {
     for (const Value& argument : arguments) require_number(argument, name);
     if ((name == "cast" || name == "to") && parts.size() == 2) {
       const Value vector = vector_of(parts[0], parts[1]);
-      const Type type = name == "cast" ? Type::boolean() : vector.type;
-      return widened(is_mask ? convert(object, type) : opaque(type, vector.lanes), vector.lanes);
+      if (name == "cast") return cast_mask(object, vector.lanes);
+      return widened(is_mask ? convert(object, vector.type) : opaque(vector.type, vector.lanes),
+                     vector.lanes);
     }
     if (name == "all_zero" || name == "all_masked" || name == "is_masked") {
       if (!is_mask) return opaque(Type::boolean());
@@ -565,6 +566,11 @@ class CppReader : Evaluator {
     if (name == "neg") return unary("-", object);
     if (const auto common = arguments.empty() ? call_common(name, {object}) : std::nullopt) return *common;
     return opaque(object.type, object.lanes);
+  }
+
+  Value cast_mask(const Value& mask, int lanes) {
+    const bool is_mask = mask.type.is_boolean() && mask.lanes > 0;
+    return widened(is_mask ? convert(mask, Type::boolean()) : opaque(Type::boolean(), lanes), lanes);
   }
 
   /// The lanes that a conversion adds hold anything.
@@ -676,6 +682,8 @@ class CppReader : Evaluator {
     if (arguments.empty()) return {};
     const Value first = arguments[0];
     if (name == "C10_LIKELY" || name == "C10_UNLIKELY") return convert(first, Type::boolean());
+    if (name == "inductor_vec_mask_cast" && templates.size() == 2)
+      return cast_mask(first, vector_of(templates[0], templates[1]).lanes);
     const Value named = templates.empty() ? Value() : value_of_type(templates[0], {});
     if (first.lanes != 0 && name == "convert" && !templates.empty()) {
       const Value vector = vector_of(templates[0], templates.size() > 1 ? templates[1] : Tokens());

@@ -111,6 +111,12 @@ TEST(Prove, KnowsTheWidthOfVectorsAndTheirMasks) {
   };
   EXPECT_EQ(marks_of_body(tail("Vectorized<float>::loadu(in + x, rest)", "rest")), "++++");
   EXPECT_EQ(marks_of_body(tail("mask.template loadu<float, 1>(in + x)", "rest")), "++++");
+  EXPECT_EQ(
+      marks_of_body(tail("inductor_vec_mask_cast<float, 1>(mask).template loadu<float, 1>(in + x)", "rest")),
+      "++++");
+  EXPECT_EQ(marks_of_body(
+                tail("inductor_vec_mask_cast<float, 1>(~mask).template loadu<float, 1>(in + x)", "rest"))[0],
+            'x');
   EXPECT_EQ(marks_of_body(tail("Vectorized<float>::loadu(in + x)", "rest")), "x+++");
   EXPECT_EQ(marks_of_body(tail("VecMask<float, 1>::from(true).template loadu<float, 1>(in + x)", "rest")),
             "x+++");

@@ -26,7 +26,8 @@ class GraphFacts:
         try:
             self._shapes = shapes = self._graph.sizevars.shape_env
             self._examples = shapes.backed_var_to_val if hasattr(shapes, "backed_var_to_val") else shapes.var_to_val
-            lines = [*self._guards(), *self._rows_apart(), *self._buffers(), *self._target(code)]
+            self._guards = list(dict.fromkeys(shapes.replace(guard.expr) for guard in shapes.guards))
+            lines = [*self._assumptions(), *self._rows_apart(), *self._buffers(), *self._target(code)]
             self.text = "\n".join([*self._symbols(code + "\n".join(lines)), *lines]) + "\n"
         except Exception as error:
             # Raised here, it would pass for a fault of the code generator's.
@@ -78,7 +79,7 @@ class GraphFacts:
     def _solved_guards(self) -> dict[sympy.Symbol, sympy.Expr]:
         """A reshape leaves guards such as `s0 == s1*s1`. Z3 gets lost in those, and never sees one that defines s0."""
         solved: dict[sympy.Symbol, sympy.Expr] = {}
-        for guard in (self._shapes.replace(guard.expr) for guard in self._shapes.guards):
+        for guard in self._guards:
             sides = [side.xreplace(solved) for side in guard.args] if isinstance(guard, sympy.Eq) else []
             for symbol, value in itertools.permutations(sides, 2):
                 if symbol.is_Symbol and symbol not in value.free_symbols and _is_integer_polynomial(value):
@@ -86,9 +87,8 @@ class GraphFacts:
                     break
         return solved
 
-    def _guards(self) -> Iterator[str]:
-        guards = (self._shapes.replace(guard.expr) for guard in self._shapes.guards)
-        for guard in dict.fromkeys(guards):
+    def _assumptions(self) -> Iterator[str]:
+        for guard in self._guards:
             if any(symbol.is_integer for symbol in guard.free_symbols):
                 yield f"assume({self._source(guard)})"
 
