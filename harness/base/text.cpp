@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 
 #include "harness/base/json.hpp"
 
@@ -113,6 +114,14 @@ std::string shell_join(std::span<const std::string> words) {
 
 std::string nearest(std::string_view word, std::span<const std::string> candidates) {
   const std::string wanted = to_lower(word);
+  // These are far from the name that is meant, and may be near another: "gpu" is one letter from "cpu".
+  static const std::map<std::string, std::string> other_names{
+      {"gpu", "cuda"},      {"fp16", "float16"}, {"half", "float16"},   {"bf16", "bfloat16"},
+      {"fp32", "float32"},  {"fp64", "float64"}, {"double", "float64"}, {"g++", "gcc"},
+      {"clang++", "clang"}, {"msvc", "clang-cl"}};
+  if (const auto meant = other_names.find(wanted);
+      meant != other_names.end() && std::ranges::count(candidates, meant->second) > 0)
+    return meant->second;
   size_t limit = std::clamp<size_t>((word.size() + 1) / 3, 1, 6) + 1;
   std::string best;
   for (const auto& candidate : candidates) {

@@ -118,7 +118,7 @@ StoredRun load_run(const fs::path& path) {
   const fs::path file = fs::is_directory(path) ? path / "results.jsonl" : path;
   if (!fs::exists(file)) {
     throw Error(fmt::format("there are no results in {}", display_path(path)),
-                "Make some with `assay run`, or name a run's folder or its results.jsonl.");
+                "Run `assay run` first, or name a run's folder or its results.jsonl.");
   }
   StoredRun run{.folder = fs::absolute(file).parent_path()};
   if (fs::exists(run.folder / "run.json")) run.info = load_info(run.folder / "run.json");

@@ -13,9 +13,7 @@
 #include "runner/commands/suites.hpp"
 
 namespace assay {
-namespace {
 
-/// Accepts the words in any letter case, and names the nearest for anything else.
 CLI::Validator one_of(const Words& words) {
   const auto check = [words](std::string& value) {
     const std::string word = replace_all(to_lower(trim(value)), "torch.", "");
@@ -31,7 +29,12 @@ CLI::Validator one_of(const Words& words) {
   return {check, ""};
 }
 
-}  // namespace
+CLI::Validator between(double least, double most, const char* wanted) {
+  const auto check = [=](std::string& value) {
+    return CLI::Range(least, most)(value).empty() ? "" : fmt::format("give {}, and not '{}'", wanted, value);
+  };
+  return {check, ""};
+}
 
 CommandLine::CommandLine() {
   app_.set_version_flag("--version", "assay " ASSAY_VERSION);
@@ -47,7 +50,9 @@ CommandLine::CommandLine() {
   add_setup_commands(*this);
   // Last, since commands would inherit the footer.
   app_.footer(
-      "`assay COMMAND --help` lists a command's options. New to assay? Start with docs/tutorial.md.\n"
+      "`assay COMMAND --help` lists a command's options. New to assay? Start with " +
+      display_path(project_folder() / "docs/tutorial.md") +
+      "\n"
       "A checkout also has `./assay ctest` for assay's own tests, `./assay bench` for benchmarks, and "
       "`./assay vendor` for offline machines.\n"
       "Exit status: 0 if all was as expected, 1 if not, and 2 for a wrong option, bad input or a broken "
@@ -57,6 +62,7 @@ CommandLine::CommandLine() {
 int CommandLine::run(int argc, char** argv) {
   options_.command_line.assign(argv, argv + argc);
   options_.command_line[0] = "assay";
+  if (argc == 2 && options_.command_line[1] == "help") return app_.exit(CLI::CallForHelp());
   if (argc > 1 && argv[1][0] != '-') refuse_unknown_command(argv[1]);
   try {
     app_.parse(argc, argv);
@@ -64,8 +70,10 @@ int CommandLine::run(int argc, char** argv) {
     return app_.exit(request);
   } catch (const CLI::ParseError& error) {
     const auto chosen = app_.get_subcommands();
-    throw Error(error.what(),
-                fmt::format("See `assay {}--help`.", chosen.empty() ? "" : chosen[0]->get_name() + " "));
+    const std::string name = chosen.empty() ? "" : chosen[0]->get_name() + " ";
+    if (name == "exec " && std::ranges::count(options_.command_line, "--") == 0)
+      throw Error(error.what(), "Put `--` before your command: assay exec -- python train.py --lr 3");
+    throw Error(error.what(), fmt::format("See `assay {}--help`.", name));
   }
   for (const auto& [command, action] : commands_) {
     if (!command->parsed()) continue;
@@ -104,8 +112,9 @@ void CommandLine::add_device(CLI::App* command) {
 
 void CommandLine::add_out(CLI::App* command) {
   command
-      ->add_option("--out", options_.out,
-                   "The output folder (default: generated/, in the checkout or else in the working folder)")
+      ->add_option(
+          "--out", options_.out,
+          "The folder of runs, where the last is read and a new one is written (default: generated/)")
       ->type_name("DIR");
 }
 
@@ -113,18 +122,18 @@ void CommandLine::add_resources(CLI::App* command) {
   command
       ->add_option("-j,--jobs", options_.jobs,
                    "How many processes run at a time (default: as cores and memory allow)")
-      ->check(CLI::Range(1, 1024).description(""))
+      ->check(between(1, 1024, "a number from 1 to 1024"))
       ->type_name("N");
   command
       ->add_option("--timeout", options_.timeout,
                    "The time limit for compiling a test, and again for running it (default: 120)")
-      ->check(CLI::Range(0.01, 1e7).description(""))
+      ->check(between(0.01, 1e7, "seconds, such as 300"))
       ->type_name("SECONDS");
 }
 
 void CommandLine::add_seed(CLI::App* command, const char* help) {
   command->add_option("--seed", options_.seed, help)
-      ->check(CLI::Range(0.0, 1e19).description(""))
+      ->check(between(0, 1e19, "a whole number from 0 up"))
       ->type_name("N");
 }
 

@@ -40,6 +40,12 @@ class CommandLine {
   std::vector<std::pair<CLI::App*, Action>> commands_;
 };
 
+/// Accepts the words in any letter case, and names the nearest for anything else.
+CLI::Validator one_of(const Words& words);
+
+/// Accepts a number in that range. For anything else it asks for `wanted`: "seconds, such as 300".
+CLI::Validator between(double least, double most, const char* wanted);
+
 /// Adds an option that takes words with commas between them.
 CLI::Option* add_list(CLI::App* command, const char* name, Words& list, const char* help);
 

@@ -47,6 +47,9 @@ Defaults Defaults::parse(std::string_view text, const fs::path& file) {
     setting.key.erase(0, setting.key.find_first_not_of('-'));
     if (std::ranges::count(defaults.settings, setting.key, &Setting::key) > 0)
       throw defaults.error_at(setting.line, fmt::format("{} is set twice", setting.key), "Keep one.");
+    if (node.is_table())
+      throw defaults.error_at(setting.line, fmt::format("[{}] is a section", setting.key),
+                              "Put all keys at the top level: assay.toml has no sections.");
     const auto add = [&](const toml::node& value) {
       const auto word = as_word(value);
       if (!word) {

@@ -9,17 +9,16 @@ void add_hunting_commands(CommandLine& line) {
   line.add_seed(fuzz, "The seed for the random programs (default: 0)");
   fuzz->add_option("--time", line.options().fuzz_time,
                    "Stop making new programs after this long (default: 60)")
-      ->check(CLI::Range(0.01, 1e7).description(""))
+      ->check(between(0.01, 1e7, "seconds, such as 3600"))
       ->type_name("SECONDS");
   fuzz->add_option("--programs", line.options().fuzz_programs,
                    "Stop after this many programs, unless --time ends first")
-      ->check(CLI::Range(1, 1'000'000'000).description(""))
+      ->check(between(1, 1e9, "a number from 1 up"))
       ->type_name("N");
-  fuzz->add_option("--family", line.options().fuzz_families,
-                   "Make only these kinds of program (default: all)")
-      ->delimiter(',')
-      ->check(CLI::IsMember(spellings(Family())))
-      ->type_name("LIST");
+  add_list(fuzz, "--family", line.options().fuzz_families,
+           "Make only these kinds of program: operators, aliasing, indexing, python, sequences, patterns, "
+           "training, mutants (default: all)")
+      ->transform(one_of(spellings(Family())));
   fuzz->add_option("--corpus", line.options().corpus,
                    "Continue from this earlier run of fuzz, and count only bugs that it lacks as new")
       ->type_name("RESULTS");
@@ -44,6 +43,11 @@ void add_hunting_commands(CommandLine& line) {
                       "Compile all kernels again, even if they are cached");
     command->add_flag("--no-batch", line.options().no_batch, "Compile each kernel separately");
     line.add_resources(command);
+  }
+  fuzz->get_option("--dtype")->description("Has no effect, since each program mixes dtypes");
+  for (CLI::App* command : {reduce, explain}) {
+    for (const std::string name : {"device", "dtype", "toolchain"})
+      command->get_option("--" + name)->description("Of the test's results, take one with this " + name);
   }
 }
 

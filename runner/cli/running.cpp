@@ -55,7 +55,7 @@ void add_running_commands(CommandLine& line) {
            "Test these pretrained models: Hugging Face names, or folders");
   run->add_option("--samples", line.options().samples,
                   "How many samples of each operator the opinfo suite tests (default: 2)")
-      ->check(CLI::Range(1, 300).description(""))
+      ->check(between(1, 300, "a number from 1 to 300"))
       ->type_name("N");
   run->add_flag("--stress", line.options().stress, "Also try extreme values, such as NaN, and more sizes");
   run->add_flag("--static", line.options().static_shapes,

@@ -8,10 +8,10 @@ namespace assay {
 namespace {
 
 std::string way_of_running(const Toolchain& toolchain) {
-  if (!toolchain.skip_reason.empty()) return "not in all: " + toolchain.skip_reason;
+  if (!toolchain.skip_reason.empty()) return "left out of `all`: " + toolchain.skip_reason;
   if (!toolchain.runs()) return toolchain.reach + " only";
   if (!toolchain.launcher.empty()) return "runs under " + fs::path(toolchain.launcher[0]).filename().string();
-  return toolchain.is_foreign() ? "runs in the driver" : "runs in Python";
+  return toolchain.is_foreign() ? "runs in the kernel runner" : "runs in Python";
 }
 
 }  // namespace

@@ -53,7 +53,7 @@ def test_update_prefers_the_table_that_judged_the_run(assay, folder):
         ("no-cache = 'perhaps'", "assay.toml:2: "),
         ("dtype = ['flaot32']", "did you mean float32"),
         ("device = cpu", "A line is OPTION = VALUE"),
-        ("[run]", "assay.toml:2: run must be a string"),
+        ("[run]", "assay.toml:2: [run] is a section"),
         ("paths = ['missing.py']", "no file or folder missing.py"),
     ],
 )
