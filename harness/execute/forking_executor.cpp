@@ -16,8 +16,8 @@ constexpr Duration least_worth_halving{2};
 
 class BatchRunner {
  public:
-  BatchRunner(const Batch& batch, const BatchContext& context, bool prepares)
-      : batch_(batch), context_(context), prepares_(prepares), kept_(batch.attempts.size()) {
+  BatchRunner(const Batch& batch, const BatchContext& context)
+      : batch_(batch), context_(context), kept_(batch.attempts.size()) {
     members_.reserve(batch.attempts.size());
     for (const Attempt& attempt : batch.attempts) members_.push_back({&attempt});
   }
@@ -49,7 +49,7 @@ class BatchRunner {
       offer_rest(member);
       member.record = opening;
       opening.seconds = {};
-      Fitness fitness = !prepares_ || opening.is_settled() || member.unshareable
+      Fitness fitness = !context_.prepares || opening.is_settled() || member.unshareable
                             ? Fitness::ready
                             : prepare_in(*worker, member);
       if (fitness == Fitness::spoiled) {
@@ -62,7 +62,8 @@ class BatchRunner {
       }
       member.worker = worker;
       const bool is_method = !member.attempt->test->qualified.empty();
-      if (prepares_ && is_method && batch_.batching == Batching::together && !member.record.is_settled())
+      if (context_.prepares && is_method && batch_.batching == Batching::together &&
+          !member.record.is_settled())
         generate_method(member, context_);
       if (member.generated) {
         paused += member.generated->checks.size() + 1;
@@ -146,7 +147,6 @@ class BatchRunner {
 
   const Batch& batch_;
   const BatchContext& context_;
-  bool prepares_;  ///< if not, all of a test runs in its own fork
   Clock::time_point start_ = Clock::now();
   size_t begun_ = 0;
   size_t kept_;  ///< the later attempts have gone to other threads
@@ -161,7 +161,7 @@ std::vector<Batch> ForkingExecutor::deal(std::vector<Attempt> attempts) const {
 }
 
 void ForkingExecutor::run(const Batch& batch, BatchQueue& queue, const BatchListener& listener) {
-  const BatchContext context{plan_, server_, builder_, queue, listener};
+  const BatchContext context{plan_, server_, builder_, queue, listener, prepares_};
   std::set<std::pair<const Test*, const Toolchain*>> finished;
   std::mutex mutex;
   BatchContext noting = context;
@@ -172,7 +172,7 @@ void ForkingExecutor::run(const Batch& batch, BatchQueue& queue, const BatchList
     lock.unlock();
     listener.on_finished(attempt, toolchain, record);
   };
-  std::optional<BatchRunner> runner(std::in_place, batch, noting, prepares_);
+  std::optional<BatchRunner> runner(std::in_place, batch, noting);
   try {
     runner->perform();
   } catch (const LostWorker&) {
@@ -182,7 +182,7 @@ void ForkingExecutor::run(const Batch& batch, BatchQueue& queue, const BatchList
     for (Attempt attempt : ours) {
       std::erase_if(attempt.toolchains,
                     [&](const Toolchain* toolchain) { return finished.contains({attempt.test, toolchain}); });
-      if (!attempt.toolchains.empty()) BatchRunner({{attempt}, batch.batching}, context, prepares_).perform();
+      if (!attempt.toolchains.empty()) BatchRunner({{attempt}, batch.batching}, context).perform();
     }
   }
 }

@@ -14,6 +14,7 @@ struct BatchContext {
   Builder& builder;
   BatchQueue& queue;  ///< whose idle threads may help
   BatchListener listener;
+  bool prepares;  ///< if not, all of a test runs in its own fork
 };
 
 /// A test method that has run to its end without running a kernel, and so serves every toolchain.
