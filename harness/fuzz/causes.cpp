@@ -59,6 +59,13 @@ Trait Trait::of(const FailingProgram& failing) {
   return trait;
 }
 
+std::optional<Trait> Trait::clue_of(const FailingProgram& failing) {
+  // An error of the compiler's says more by its text.
+  const bool has_run = failing.signature.kind == Kind::mismatch || failing.signature.kind == Kind::crash;
+  if (!has_run || failing.depth > Depth::graph || failing.program.clue.empty()) return std::nullopt;
+  return Trait{{.kind = Kind::mismatch}, {failing.program.clue}};
+}
+
 bool Trait::is_evident() const {
   // So many decompositions have strides of their own that these would crowd out all else.
   return signature.kind == Kind::mismatch ? signature.aspect == Aspect::strides : !signature.gist.empty();
@@ -107,10 +114,14 @@ FoundCause* CauseIndex::presumed_for(const Trait& trait) {
 bool CauseIndex::merge(const FoundCause& cause) {
   const FailureSignature& signature = cause.traits.at(0).signature;
   const bool is_error = cause.traits[0].is_evident() && signature.kind != Kind::unsafe;
-  if (is_error || cause.culprit.empty() || cause.operator_name.empty()) return false;
+  // A pass rewrites many operators alike, while a culprit such as fusion holds many bugs.
+  const bool is_pass = cause.stage == "pass";
+  if (is_error || cause.culprit.empty() || (cause.operator_name.empty() && !is_pass)) return false;
   const auto found = std::ranges::find_if(causes_, [&](const FoundCause& other) {
-    return !other.name.empty() && other.traits.at(0).signature == signature && other.stage == cause.stage &&
-           other.culprit == cause.culprit && other.operator_name == cause.operator_name;
+    if (other.name.empty() || other.stage != cause.stage || other.culprit != cause.culprit) return false;
+    const FailureSignature& theirs = other.traits.at(0).signature;
+    return is_pass ? theirs.kind == signature.kind
+                   : theirs == signature && other.operator_name == cause.operator_name;
   });
   if (found == causes_.end()) return false;
   found->traits.insert(found->traits.end(), cause.traits.begin(), cause.traits.end());

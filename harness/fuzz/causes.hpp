@@ -22,6 +22,9 @@ struct Trait {
 
   static Trait of(const FailingProgram& failing);
 
+  /// What a shrunk program has in common with others of its cause, whatever their operators and aspects.
+  static std::optional<Trait> clue_of(const FailingProgram& failing);
+
   /// Whether it stays the same as the program shrinks.
   bool is_evident() const;
 
@@ -73,8 +76,8 @@ class CauseIndex {
   /// good part of the programs that hold them fail. Operators as common as `add` so claim nothing.
   FoundCause* presumed_for(const Trait& trait);
 
-  /// Adds its traits and programs to the finding for which `explain` named the same stage, culprit and
-  /// operator. Returns whether there is one.
+  /// Adds its traits and programs to the finding for which `explain` named the same stage and culprit, and
+  /// unless that is a pass, the same operator. Returns whether there is one.
   bool merge(const FoundCause& cause);
 
   FoundCause& add(FoundCause cause) { return causes_.emplace_back(std::move(cause)); }

@@ -116,15 +116,20 @@ std::vector<Triage::Candidate> Triage::shrink_new(std::vector<Suspect> wave, Clo
   for (size_t at = 0; at < wave.size(); ++at) {
     Suspect& suspect = wave[at];
     const Trait trait = Trait::of(suspect.failing);
-    const auto twin = std::ranges::find_if(
-        candidates, [&](const Candidate& other) { return other.cause.traits[0] == trait; });
+    const std::optional<Trait> clue = Trait::clue_of(suspect.failing);
+    const auto twin = std::ranges::find_if(candidates, [&](const Candidate& other) {
+      return other.cause.traits[0] == trait || (clue && Trait::clue_of(other.failing) == clue);
+    });
     FoundCause* cause = twin != candidates.end() ? &twin->cause : index_.presumed_for(trait);
+    if (cause == nullptr && clue) cause = index_.with(*clue);
     if (cause == nullptr) {
       candidates.push_back({.failing = std::move(suspect.failing),
                             .others_pass = suspect.others_pass,
                             .cause = {.traits = {trait}, .family = suspect.family}});
       cause = &candidates.back().cause;
     }
+    if (clue && std::ranges::count(cause->traits, trait) == 0 && trait.is_evident())
+      cause->traits.push_back(trait);
     // The refuted access of an unsafe kernel may change as it shrinks.
     if (trait.is_evident() && before[at] != trait) cause->traits.push_back(before[at]);
     cause->programs.push_back(suspect.number);
@@ -198,6 +203,11 @@ void Triage::publish(Candidate& candidate) {
   result.line = 1;
   result.rerun = session_.plan().rerun_command(candidate.test, candidate.failing.toolchain());
   candidate.cause.name = candidate.test.case_name;
+  // Only now, since what was not confirmed must not claim other failures.
+  if (const auto clue = Trait::clue_of(candidate.failing)) {
+    candidate.cause.traits.push_back(*clue);
+    if (candidate.cause.culprit.empty()) candidate.cause.culprit = candidate.failing.program.clue;
+  }
   on_finding_(index_.add(std::move(candidate.cause)), candidate.outcome);
 }
 

@@ -157,8 +157,9 @@ struct StoredProgram {
   Words operators;  ///< each with the kinds of its operands: "amin(narrow int)"
   Words settings;   ///< "backward", "cpp.threads=1"
   std::string source;
-  Words marks;  ///< of the move that made it
-  ASSAY_MESSAGE(StoredProgram, name, operators, settings, source, marks)
+  Words marks;       ///< of the move that made it
+  std::string clue;  ///< what it points at if it fails without kernels and cannot shrink, or empty
+  ASSAY_MESSAGE(StoredProgram, name, operators, settings, source, marks, clue)
 };
 using StoredPrograms = std::vector<StoredProgram>;
 

@@ -75,6 +75,26 @@ def stepped(reach):
     )
 
 
+def test_a_failure_points_at_inputs_that_overlap_or_at_an_operator_that_sees_storage():
+    def clue(code, *calls):
+        return EditableProgram((Statement("v0", code),), ("v0",), calls, 0).clue()
+
+    base = torch.ones(4)
+    apart, shared = {"x0": base, "x1": base + 1}, {"x0": base, "x1": base[:]}
+    assert clue("x0 + x1", apart) == ""
+    assert clue("x0 + x1", shared) == "inputs that share memory"
+    assert clue("x0 + x1", apart, shared) == "the guards on inputs that share memory"
+    assert clue("x0.as_strided((2,), (2,)) + 1", apart) == "the storage that as_strided sees"
+
+
+def test_a_failure_points_at_a_guard_a_type_or_a_function():
+    program = stepped(Reach.ARGUMENT)
+    assert program.clue() == "the guards of list against append"
+    assert program.but(edits=(Statement("e0", "s1 += 1", is_write=True),)).clue() == "the model of add_, mul, pop"
+    state = (Statement("s0", "bytearray(2)"), Statement("s1", "4"))
+    assert program.but(edits=(), state=state).clue() == "the model of bytearray"
+
+
 @pytest.mark.parametrize("reach", Reach)
 def test_only_the_step_is_compiled_and_it_meets_the_edited_state(reach):
     runs = []

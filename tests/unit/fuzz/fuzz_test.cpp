@@ -97,6 +97,32 @@ TEST(Causes, WhatExplainBlamesOnOneCulpritAndOperatorIsOneCause) {
   EXPECT_EQ(causes.front().programs.size(), 2);
 }
 
+TEST(Causes, OnePassIsOneCauseWhateverTheOperatorAndTheAspect) {
+  const auto blamed = [](const char* operation, Aspect aspect, const char* culprit) {
+    return FoundCause{.name = operation,
+                      .traits = {{{.kind = Kind::mismatch, .aspect = aspect}, {operation}}},
+                      .stage = "pass",
+                      .culprit = culprit};
+  };
+  std::list<FoundCause> causes{blamed("mul(int)", Aspect::aliasing, "the pass remove_noop_ops")};
+  CauseIndex index(causes);
+  EXPECT_TRUE(index.merge(blamed("sub(int)", Aspect::values, "the pass remove_noop_ops")));
+  EXPECT_FALSE(index.merge(blamed("sub(int)", Aspect::values, "the pass reinplace")));
+}
+
+TEST(Causes, AClueCountsOnlyForWhatRanWrongWithoutKernels) {
+  const auto clue = [](Kind kind, Aspect aspect, Depth depth) {
+    return Trait::clue_of({.program = {.clue = "the model of deque"},
+                           .signature = {.kind = kind, .aspect = aspect},
+                           .depth = depth});
+  };
+  ASSERT_TRUE(clue(Kind::mismatch, Aspect::values, Depth::dynamo));
+  EXPECT_EQ(clue(Kind::mismatch, Aspect::values, Depth::dynamo),
+            clue(Kind::mismatch, Aspect::state, Depth::dynamo));
+  EXPECT_FALSE(clue(Kind::mismatch, Aspect::values, Depth::kernels));
+  EXPECT_FALSE(clue(Kind::codegen_error, Aspect::values, Depth::dynamo));
+}
+
 TEST(Corpus, ItsCausesComeBackAsKnownAndAnyOtherFileIsRefused) {
   const TemporaryFolder folder(fs::temp_directory_path());
   EXPECT_THROW(Corpus::load(folder.path()), Error);

@@ -49,6 +49,13 @@ _SETTINGS: dict[str, tuple[Any, ...]] = {
     "realize_reads_threshold": (1,),
     "unroll_reductions_threshold": (1, 40),
 }
+# They decide what the backward pass keeps, and what it computes again.
+_PARTITIONER: dict[str, tuple[Any, ...]] = {
+    "functorch.activation_memory_budget": (0.0, 0.5),
+    "functorch.aggressive_recomputation": (True,),
+    "functorch.cse": (False,),
+    "functorch.recompute_views": (True,),
+}
 _VIEWS: tuple[Callable[[torch.Tensor], torch.Tensor], ...] = (
     lambda base: base,
     lambda base: base[:],
@@ -71,8 +78,7 @@ def _operators(rng: random.Random, _: Sequence[str]) -> EditableProgram | None:
     dynamic, backward = rng.random() < 0.3, rng.random() < 0.15
     tensors = FLOATS if backward else MIXED
     calls = [{"x0": x} for x in tensors.draw(rng, _shapes(rng, dynamic))]
-    names = rng.sample(list(_SETTINGS), rng.choices((0, 1, 3), (7, 2, 1))[0])
-    config = {name: rng.choice(_SETTINGS[name]) for name in names if name in compiler.setting_names()}
+    config = _some_of(_SETTINGS, rng.choices((0, 1, 3), (7, 2, 1))[0], rng)
     start = _start(rng, calls, dynamic=dynamic, backward=backward, config=config, compiles_once=True)
     return _with_edges(grow(start, read_grammar("operators"), rng.randint(1, 4), tensors, rng), rng)
 
@@ -130,7 +136,8 @@ def _patterns(rng: random.Random, _: Sequence[str]) -> EditableProgram | None:
 
 def _training(rng: random.Random, _: Sequence[str]) -> EditableProgram | None:
     shape = tuple(rng.choices((2, 3, 4, 8, 9), k=rng.choice((1, 2, 2, 3))))
-    start = _start(rng, [{"x0": FLOATS.draw(rng, [shape], torch.float32)[0]}], dynamic=False, backward=True)
+    calls = [{"x0": FLOATS.draw(rng, [shape], torch.float32)[0]}]
+    start = _start(rng, calls, dynamic=False, backward=True, config=_some_of(_PARTITIONER, rng.randint(0, 1), rng))
     return grow(start, read_grammar("training"), rng.randint(1, 3), FLOATS, rng)
 
 
@@ -206,6 +213,11 @@ def _start(rng: random.Random, calls: Sequence[Values], backward: bool = False, 
         call["x0"].requires_grad_()
     seed = rng.getrandbits(31)
     return EditableProgram((), (), tuple(calls), seed, backward=backward, grad_enabled=backward, **options)
+
+
+def _some_of(settings: dict[str, tuple[Any, ...]], count: int, rng: random.Random) -> dict[str, Any]:
+    names = rng.sample(list(settings), count)
+    return {name: rng.choice(settings[name]) for name in names if name in compiler.setting_names()}
 
 
 def _shapes(rng: random.Random, dynamic: bool) -> list[Shape]:

@@ -467,6 +467,7 @@ class StoredProgram:
     settings: list[str]
     source: str
     marks: list[str] = field(default_factory=list)
+    clue: str = ""
 
 
 class Depth(str, Enum):

@@ -20,7 +20,7 @@ import torch
 from assay.compare.snapshot import largest_defined, take_snapshot
 from assay.inputs.copies import copy_inputs
 from assay.model.program import Call, Program
-from assay.pytorch import eager
+from assay.pytorch import eager, tensors
 from assay.reduce.statement import Statement, needed
 
 Values = dict[str, Any]
@@ -33,6 +33,7 @@ CACHES = {"fx_graph_cache": True, "functorch.enable_autograd_cache": True}
 
 Editable = TypeVar("Editable", bound="EditableProgram")
 
+_SEEING_STORAGE = ("set_", "resize_", "as_strided_", "as_strided")
 _serial = itertools.count()
 
 
@@ -79,6 +80,16 @@ class EditableProgram:
     def listing(self) -> str:
         """What to show of it."""
         return self.source("program")
+
+    def clue(self) -> str:
+        """What a failure points at that shows without kernels and in no smaller program.
+
+        `explain` names no culprit in Dynamo and AOTAutograd, and there one bug shows with many operators.
+        """
+        if any(count > 1 for call in self.calls for count in Counter(_memories(call.values())).values()):
+            return "the guards on " * (len(self.calls) > 1) + "inputs that share memory"
+        operators = {name for statement in self.statements for name in statement.operator.split(".")}
+        return next((f"the storage that {name} sees" for name in _SEEING_STORAGE if name in operators), "")
 
     def scope(self, call: Values) -> Values:
         """What the statements start from."""
@@ -166,6 +177,11 @@ class EditableProgram:
 
 def function_source(name: str, parameters: Iterable[str], lines: Iterable[str]) -> str:
     return f"def {name}({', '.join(parameters)}):\n" + textwrap.indent("\n".join(lines), "    ") + "\n"
+
+
+def _memories(values: Iterable[Any]) -> list[int]:
+    dense = (each for each in values if isinstance(each, torch.Tensor) and tensors.has_memory(each) and each.numel())
+    return list(map(tensors.storage_id, dense))
 
 
 def _with_common_bases(call: Values) -> Values:

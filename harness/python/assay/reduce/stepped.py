@@ -3,12 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from functools import partial
+from functools import cached_property, partial
 
 from assay.reduce.editable import EditableProgram, function_source
 from assay.reduce.statement import Statement, needed
 
 _SHOW = "@torch.compiler.disable\ndef show(*values):\n    return repr(values)"
+_NUMBERS = ("int", "float", "bool")
+_USUAL_TYPES = (*_NUMBERS, "str", "list", "tuple", "dict", "Tensor")
+# A template holds these around what it is about.
+_USUAL_OPERATIONS = {"", "try", "type", "getitem", "list"}
 
 
 class Reach(Enum):
@@ -57,16 +61,33 @@ class SteppedProgram(EditableProgram):
 
     def features(self) -> dict[str, str]:
         """Each operation, with the types of the state that it uses."""
+        acting = (each for each in (*self.statements, *self.edits) if each.code != "pass")
+        return {each.name: f"{each.operator or 'read'}({', '.join(self._types_in(each))})" for each in acting}
+
+    def clue(self) -> str:
+        """An edit that a failure needs has got past a guard, unless it only made a number symbolic.
+
+        Otherwise Dynamo's model of something is wrong: of the first unusual type, or else of the operations.
+        """
+        for edit in self.edits:
+            if kinds := [kind for kind in self._types_in(edit) if kind not in _NUMBERS]:
+                return f"the guards of {kinds[0]} against {edit.operator or 'assignment'}"
+        unusual = [kind for each in self.statements for kind in self._types_in(each) if kind not in _USUAL_TYPES]
+        operations = {name for each in self.statements for name in each.operator.split(".")} - _USUAL_OPERATIONS
+        subject = unusual[0] if unusual else ", ".join(sorted(operations))
+        return subject and f"the model of {subject}"
+
+    def _types_in(self, statement: Statement) -> list[str]:
+        return list(dict.fromkeys(self._types[name] for name in statement.uses if name in self._types))
+
+    @cached_property
+    def _types(self) -> dict[str, str]:
+        """Of each part of the state. All iterators count as one type."""
         scope = self.scope(self.calls[0])
         for each in self.state:
             exec(each.line, scope)
-        kinds = {each.name: type(scope[each.name]).__name__ for each in self.state}
-
-        def feature(statement: Statement) -> str:
-            used = dict.fromkeys(kinds[name] for name in statement.uses if name in kinds)
-            return f"{statement.operator or 'read'}({', '.join(used)})"
-
-        return {each.name: feature(each) for each in (*self.statements, *self.edits) if each.code != "pass"}
+        kinds = {each.name: type(scope[each.name]) for each in self.state}
+        return {name: "iterator" if hasattr(kind, "__next__") else kind.__name__ for name, kind in kinds.items()}
 
     def pruned(self) -> "SteppedProgram":
         """Any statement may act on the state, so only state and definitions go."""

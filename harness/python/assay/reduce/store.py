@@ -33,7 +33,7 @@ class ProgramStore:
         name = name or f"program_{uuid.uuid4().hex}"
         editable.save(self._path_of(name))
         operators = list(features_of(editable).values())
-        return StoredProgram(name, operators, settings_of(editable), editable.listing(), list(marks))
+        return StoredProgram(name, operators, settings_of(editable), editable.listing(), list(marks), editable.clue())
 
     def capture(self, wanted: CaptureCall, cases: Path | None, program: Program, call: Call) -> None:
         """Stores copies of the call as capturedNNNN, if it is the wanted one. `cases` is the file of a case."""
