@@ -2,6 +2,7 @@
 
 import dataclasses
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -133,3 +134,12 @@ def test_calls_that_do_not_bear_on_a_failure_go_first(tmp_path):
     name = store.add(EditableProgram((Statement("v0", "x0 + 1"),), ("v0",), calls, 0)).name
     smaller = store.propose(ProposeMoves(name, ShrinkStep.OPERATORS, dataclasses.replace(WRONG, size="call 2"), [], 3))
     assert [[len(call["x0"]) for call in store.load(each.name).calls] for each in smaller] == [[3], [1, 3], [1, 2, 3]]
+
+
+@pytest.mark.parametrize(("failing", "order"), [("call 1", ["0", "1"]), ("call 0", ["0", "1", "0"])])
+def test_a_script_compiles_for_every_call_before_it_checks_the_failing_one(failing, order):
+    calls = tuple({"x0": torch.ones(size)} for size in (2, 3))
+    blank = {field.name: "" for field in dataclasses.fields(WriteScript)}
+    request = WriteScript(**blank | {"finding": dataclasses.replace(WRONG, size=failing), "remarks": []})
+    script = script_of(EditableProgram((Statement("v0", "x0 + 1"),), ("v0",), calls, 0), request)
+    assert re.findall(r"run\(compiled, (\d)", script) == order and "fullgraph=True" in script

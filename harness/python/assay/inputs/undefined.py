@@ -1,6 +1,6 @@
 """The places where eager promises no result, so that a difference there is no fault.
 
-docs/hunting.md lists them.
+docs/stress.md lists them.
 """
 
 import math

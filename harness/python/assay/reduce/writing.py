@@ -15,6 +15,7 @@ from assay.model.result import Aspect, Finding, Kind
 from assay.protocol.messages import WriteScript
 from assay.pytorch import compiler
 from assay.reduce.editable import CACHES, EditableProgram
+from assay.reduce.shrinking import Clue
 from assay.reduce.stepped import SteppedProgram
 from assay.reduce.to_source import inputs_to_source, to_source
 
@@ -53,8 +54,8 @@ def script_of(editable: EditableProgram, request: WriteScript) -> str:
     seeds = aspect not in (None, Aspect.DISTRIBUTION) and _draws_randomly(editable)
     options |= {"fallback_random": True} if seeds else {}
     keywords = {"dynamic": editable.dynamic} | ({"options": options} if options else {})
-    # Without it, Dynamo would run in eager what it cannot trace.
-    keywords |= {"fullgraph": True} if kind in (Kind.CODEGEN_ERROR, Kind.RECOMPILES) and editable.fullgraph else {}
+    # Without it, Dynamo would run in eager what it cannot trace, and what has a size that depends on data.
+    keywords |= {"fullgraph": True} if editable.fullgraph else {}
     others = {key: value for key, value in config.items() if key[0] != "inductor"}
     settings = [f"torch._{part}.config.{name} = {to_source(value)}" for (part, name), value in others.items()]
     settings += ["torch._dynamo.config.error_on_recompile = True"] * (kind == Kind.RECOMPILES)
@@ -70,6 +71,7 @@ def script_of(editable: EditableProgram, request: WriteScript) -> str:
     if result == _MODULE_STATE:
         seeding += "    module.load_state_dict(initial_state)\n"
         settings.append(f"initial_state = {_MODULE_STATE}")
+    *earlier, failing = _order_of_calls(editable, request.finding)
     body = fill_template(
         "script.txt",
         preamble=editable.head(),
@@ -83,8 +85,8 @@ def script_of(editable: EditableProgram, request: WriteScript) -> str:
         keywords=_keywords(keywords),
         check=fill_template(
             f"{check}.txt",
-            first="".join(f"run(compiled, {at})\n" for at in range(len(editable.calls) - 1)),
-            call=str(len(editable.calls) - 1),
+            first="".join(f"run(compiled, {at})\n" for at in earlier),
+            call=str(failing),
             tolerances=_tolerances(editable, request.finding),
             what=f"the results differ in {aspect and aspect.value}",
             error=editable.raises,
@@ -110,6 +112,17 @@ def case_of(editable: EditableProgram, name: str, remarks: Sequence[str]) -> str
         program=editable.source(name),
     )
     return f"{_comment(remarks)}{_imports(body)}\nfrom assay import case\n\n\n{body}"
+
+
+def _order_of_calls(editable: EditableProgram, finding: Finding) -> list[int]:
+    """It ends with the one that fails. assay compiles for all calls before it compares one, and a fault may need that.
+
+    A later call's graph may take an earlier call, and what Dynamo drew from `random` goes stale only when it is reused.
+    """
+    calls = list(range(len(editable.calls)))
+    failing = Clue.of(finding).call if finding.size.startswith("call") else calls[-1]
+    needs_warm_up = failing < calls[-1] or any(each.name == "random" for each in editable.definitions)
+    return [*calls, min(failing, calls[-1])] if needs_warm_up else calls
 
 
 def _result_to_compare(editable: EditableProgram, finding: Finding) -> str:
