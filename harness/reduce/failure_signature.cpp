@@ -21,6 +21,9 @@ std::string gist_of(const Finding& finding) {
   static const RE2 bracketed(R"(\[.*\]|[({<].*)");
   gist = without_location(finding.message);
   RE2::GlobalReplace(&gist, bracketed, "#");
+  // Each form of a program is another module, as in "'program_3.Point' object has no attribute".
+  static const RE2 module(R"('\w+\.(\w+' object))");
+  RE2::GlobalReplace(&gist, module, R"('\1)");
   constexpr size_t longest = 160;
   return without_particulars(gist).substr(0, longest);
 }

@@ -9,6 +9,7 @@ import pytest
 import torch
 
 from assay import Aspect, Kind
+from assay.fuzz import python_state
 from assay.fuzz.families import draw_program
 from assay.fuzz.grammar import read_grammar
 from assay.model.result import Finding
@@ -86,6 +87,12 @@ def test_a_failure_points_at_inputs_that_overlap_or_at_an_operator_that_sees_sto
     assert clue("x0 + x1", shared) == "inputs that share memory"
     assert clue("x0 + x1", apart, shared) == "the guards on inputs that share memory"
     assert clue("x0.as_strided((2,), (2,)) + 1", apart) == "the storage that as_strided sees"
+
+
+@pytest.mark.parametrize("loop", ["for item in s0: s0.append(1)", "try:\n while s0: pass\nexcept Exception: pass"])
+def test_a_statement_that_does_not_end_is_refused(loop):
+    with pytest.raises(RuntimeError):
+        python_state._run(stepped(Reach.ARGUMENT).but(statements=(Statement("v0", loop, True),)))
 
 
 def test_a_failure_points_at_a_guard_a_type_or_a_function():

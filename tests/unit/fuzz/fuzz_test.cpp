@@ -17,6 +17,8 @@ TEST(FailureSignature, StaysAsAProgramShrinks) {
             signature(Kind::compile_error, "graph1.py:7:2: error: 'tmp3' was not declared in this scope"));
   EXPECT_EQ(signature(Kind::codegen_error, "InductorError: AssertionError: [s31, 4*s7]"),
             signature(Kind::codegen_error, "InductorError: AssertionError: [2]"));
+  EXPECT_EQ(signature(Kind::crash, "AttributeError: 'program_3.Point' object has no attribute 'x'"),
+            signature(Kind::crash, "AttributeError: 'found.Point' object has no attribute 'x'"));
 }
 
 TEST(FailureSignature, TellsOtherFailuresApart) {

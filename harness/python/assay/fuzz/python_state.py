@@ -3,8 +3,12 @@
 import contextlib
 import copy
 import functools
+import itertools
 import random
+import sys
 import textwrap
+from collections.abc import Iterator
+from types import FrameType
 from typing import Any
 
 import torch
@@ -14,6 +18,7 @@ from assay.reduce.statement import Statement
 from assay.reduce.stepped import Reach, SteppedProgram
 
 _MOST_TRIES = 40
+_MOST_LINES = 20_000
 _LONGEST_TEXT = 400
 _CAUGHT = (KeyError, IndexError, ValueError, ZeroDivisionError, StopIteration, AttributeError)
 
@@ -102,8 +107,32 @@ def _run(program: SteppedProgram) -> dict[str, Any]:
     scope = copy.copy(_library()) | {name: tensor.clone() for name, tensor in program.calls[0].items()}
     steps = [each for edit in program.edits for each in (edit, *program.statements)]
     for statement in (*program.state, *program.statements, *steps):
-        exec(statement.line, scope)
+        with _bounded():
+            exec(statement.line, scope)
     return scope
+
+
+@contextlib.contextmanager
+def _bounded() -> Iterator[None]:
+    """Raises if a template's code goes on and on, as a loop does that appends to its own list.
+
+    It counts lines and not seconds, so that a seed gives the same programs on any machine.
+    """
+    lines = itertools.count()
+
+    def count(frame: FrameType, _event: str, _value: Any) -> Any:
+        if next(lines) > _MOST_LINES:
+            raise RuntimeError("it does not end")
+        return count if frame.f_code.co_filename == "<string>" else None
+
+    before = sys.gettrace()
+    sys.settrace(count)
+    try:
+        yield
+    finally:
+        sys.settrace(before)
+    if next(lines) > _MOST_LINES:
+        raise RuntimeError("it has caught the error that was to end it")
 
 
 @functools.cache
