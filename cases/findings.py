@@ -177,3 +177,86 @@ def fmod_of_negative_positions(x):
 def all_over_no_dimension(x):
     """`dim=()` must reduce nothing."""
     return x.all(dim=())
+
+
+@case(lambda n, dtype: (torch.arange(1.0, n + 1),))
+def floor_division_by_a_tenth(x):
+    """The float nearest to 0.1 is a little larger, so it goes into 6 only 59 times (pytorch#197895)."""
+    return x // 0.1
+
+
+@case(lambda n, dtype: (torch.randn(n),), sizes=(19,), dynamic=False)
+def write_through_unfold(x):
+    """An element that lies in no window must keep its value (pytorch#198102)."""
+    x.unfold(0, 2, 2).add_(1)
+
+
+class WithSpare(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, x):
+        ctx.set_materialize_grads(False)
+        return x.sin(), x * 3
+
+    @staticmethod
+    def backward(ctx, gradient, spare):
+        return gradient * 2 if spare is None else spare
+
+
+@case(lambda n, dtype: (torch.randn(n),), backward=True)
+def gradient_of_an_unused_output(x):
+    """After `set_materialize_grads(False)`, an output that nothing used must get None, and no zeros."""
+    return WithSpare.apply(x)[0]
+
+
+class Reversal(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, x):
+        return x.view_as(x)
+
+    @staticmethod
+    def backward(ctx, gradient):
+        return -gradient
+
+
+@case(lambda n, dtype: (torch.randn(n),), backward=True, sizes=(19,), dynamic=False)
+def reversed_gradient_beside_its_base(x):
+    """A function that returns a view must keep its own backward when the base is returned too."""
+    features = x * 2
+    return features, Reversal.apply(features)
+
+
+@case(lambda n, dtype: (torch.randn(n), 2.5))
+def remainder_of_a_float_argument(x, angle):
+    """`%` of a symbolic float must compile."""
+    return x + angle % 2
+
+
+@case(lambda n, dtype: (torch.randn(3, n),), sizes=(7,))
+def sum_over_no_group(x):
+    """A row that is too short for one whole group must compile, and sum to zeros."""
+    return x[:, : x.shape[1] // 16 * 16].unflatten(1, (-1, 16)).sum(1)
+
+
+@case(lambda n, dtype: (torch.randn(n),))
+def last_partial_group_of_a_selection(x):
+    """The remainder of a size that depends on data must be usable as the start of a slice."""
+    kept = x[x > 0].flip(0)
+    return kept[-(kept.shape[0] % 8) :] * 2
+
+
+@case(lambda n, dtype: (torch.randn(n, 4), torch.tensor(1)), sizes=(19,), dynamic=False)
+def resized_then_sliced_by_data(x, start):
+    """The result of an interpolation must take a slice whose start comes from a tensor."""
+    return F.interpolate(x[None], size=6, mode="linear", align_corners=True)[0][..., start.item() :] + 1
+
+
+@case(lambda n, dtype: (torch.rand(n) < 0.5, torch.rand(n) < 0.5))
+def flags_added_with_alpha(flags, others):
+    """Any `alpha` other than 0 counts as True. The kernel stores eight bytes for each, so there is room behind them."""
+    return torch.cat([torch.add(flags, others, alpha=3), flags.new_zeros(8 * flags.shape[0])])
+
+
+@case(lambda n, dtype: (torch.rand(n) + 20, torch.ones(n)), backward=True)
+def soft_margin_gradient(scores, labels):
+    """Far from the margin the gradient is tiny, but not 0."""
+    return F.soft_margin_loss(scores, labels.detach(), reduction="none")

@@ -2,6 +2,7 @@
 
 import collections
 import copy
+import enum
 import random
 
 import torch
@@ -136,3 +137,117 @@ class Residue:
 def unequal_by_a_symbolic_field(x, first, second):
     """`!=` must negate what `__eq__` gives, though that is symbolic."""
     return x + 1, Residue(first) != Residue(second)
+
+
+class History(list):
+    def __len__(self):
+        return 1
+
+
+@given(fullgraph=False)
+def grown_subclass_of_list(x):
+    """A new item must fail a guard, whatever the subclass gives as its length."""
+    return twice(lambda x, items: (x + 1, list(items)), x, lambda: History([1, 2]), lambda items: items.append(3))
+
+
+@given(fullgraph=False)
+def text_of_a_changed_dict(x):
+    """A new key must fail a guard, also where the dict is only printed."""
+    return twice(
+        lambda x, table: (x + 1, repr(table)), x, lambda: collections.OrderedDict(a=1), lambda table: table.update(b=2)
+    )
+
+
+held = None
+
+
+@torch.compiler.disable(recursive=False)
+def while_held_changes(step, x):
+    global held
+    held = x
+    first = step(x)
+    held = x + 3
+    return first, step(x)
+
+
+@given(fullgraph=False)
+def global_that_was_the_argument(x):
+    """Once a global is no longer the same tensor as the argument, the graph that took them for one must not run."""
+    return while_held_changes(lambda x: held * 2 + x, x)
+
+
+@given(lambda: {1, 2}, lambda: {2}, fullgraph=False)
+def set_reduced_in_place(x, waiting, done):
+    """`-=` must change the caller's set."""
+    waiting -= done
+    return x + 1
+
+
+@given(lambda: [1, 2], fullgraph=False)
+def reversed_before_a_write(x, items):
+    """`reversed` must read each item only when it is reached."""
+    backwards = reversed(items)
+    items[0] = 8
+    return x + 1, list(backwards)
+
+
+@given(lambda: collections.deque([1, 2, 3]), fullgraph=False)
+def before_the_start_of_a_deque(x, recent):
+    """An index below minus the length must raise, and not wrap around twice."""
+    try:
+        return x * recent[-5]
+    except IndexError:
+        return x + 1
+
+
+@given(lambda: 2.5, dynamic=True, fullgraph=False)
+def formatted_symbolic_number(x, loss):
+    """An f-string must apply its specification to a symbolic number."""
+    return x + 1, f"{loss:.1f}"
+
+
+@given(dict, fullgraph=False)
+def deleted_missing_key(x, table):
+    """To delete a missing integer key must raise a KeyError that the function can catch."""
+    try:
+        del table[1]
+    except KeyError:
+        return x + 1
+    return x
+
+
+class Sides:
+    def __iter__(self):
+        return iter((2, 3))
+
+
+@given(Sides, fullgraph=False)
+def list_of_an_iterable(x, sides):
+    """`list` must take an object that has `__iter__` but no `__len__`."""
+    return x + 1, list(sides)
+
+
+class Level(enum.IntEnum):
+    LOW = 0
+
+
+@given(fullgraph=False)
+def unknown_member_of_an_enum(x):
+    """It must raise a ValueError that the function can catch."""
+    try:
+        return x * Level(3)
+    except ValueError:
+        return x + 1
+
+
+class Slotted:
+    __slots__ = ("value",)
+
+    def __init__(self, value=4):
+        self.value = value
+
+
+@given(Slotted, fullgraph=False)
+def deep_copy_with_slots(x, original):
+    """The copy must have the values of the slots."""
+    return x + 1, copy.deepcopy(original)
