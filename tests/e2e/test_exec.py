@@ -69,7 +69,7 @@ def test_a_secret_in_the_command_is_stored_nowhere(killed):
 
 
 def test_a_program_of_which_nothing_was_compared_is_no_success(assay, tmp_path):
-    program = "import torch; torch.compile(torch.nn.LazyLinear(2), backend='eager')(torch.ones(2))"
+    program = "import os, torch; torch.compile(lambda x: x + os.system('true'), backend='eager')(torch.ones(2))"
     process = assay("exec", "--out", tmp_path, "--", "python", "-c", program)
     assert process.returncode == 2 and "no compiled call was compared" in process.stderr
 
