@@ -114,8 +114,10 @@ def test_the_launchers_options_exist(options, words):
         assert option in options["run"] or f'"{option}"' in LAUNCHER[words[0]].read_text()
 
 
-def test_each_ctest_command_selects_tests():
-    ctest = [cmake_variable(CORE_BUILD, "CMAKE_CTEST_COMMAND"), "--test-dir", CORE_BUILD]
+def test_each_ctest_command_selects_tests(tmp_path):
+    # From another folder, since CTest would replace the log of the run that this test is part of.
+    (tmp_path / "CTestTestfile.cmake").write_text(f'subdirs("{CORE_BUILD}")\n')
+    ctest = [cmake_variable(CORE_BUILD, "CMAKE_CTEST_COMMAND"), "--test-dir", tmp_path]
     listing = subprocess.run([*ctest, "-C", "suites", "--show-only=json-v1"], capture_output=True, check=True)
     tests = json.loads(listing.stdout)["tests"]
     labels = [item["value"] for test in tests for item in test["properties"] if item["name"] == "LABELS"]

@@ -10,9 +10,11 @@ from installations import CORE_BUILD, ROOT
 
 TUTORIAL = (ROOT / "docs/tutorial.md").read_text()
 STEP = re.compile(r"`([\w/]+\.py)`:\n\n```python\n(.*?)^```|^\$ ([^\n]*)\n(.*?)(?=^\$ |^```)", re.DOTALL | re.MULTILINE)
-# The compiler, the vector width and what follows from it, the order of the tests, and the time.
+# PyTorch's build, the compiler, the vector width and what follows from it, the order of the tests, and the time.
 VARIES = re.compile(
-    r"gcc-[\d.]*\d|\((?:avx\w+|neon|amx\w*)\)|graph0\.py:\d+|at \[\d+\].*|^\[\d/|in \d+ (?:min \d+ )?s$", re.MULTILINE
+    r"(?<=\d)(?:\+\w+)?(?= with)|gcc-[\d.]*\d|\((?:avx\w+|neon|amx\w*)\)|graph0\.py:\d+|at \[\d+\].*|^\[\d/"
+    r"|in \d+ (?:min \d+ )?s$",
+    re.MULTILINE,
 )
 
 

@@ -35,7 +35,7 @@ torch.compile(fixed, backend="eager")(torch.randn(3))
 if __name__ == "__main__":
     for _ in range(50):
         torch.compile(fixed, dynamic=False, options={"cpp.simdlen": 1})(torch.randn(1234, dtype=torch.float64))
-    with config.patch({"cpp.min_chunk_size": 1}), torch.no_grad():
+    with config.patch({"cpp.min_chunk_size": 1, "cpp.threads": 2}), torch.no_grad():
         torch.compile(patched)(torch.randn(64, requires_grad=True))
     torch.compile(broken_in_two)(torch.randn(9))
     torch.compiler.reset()  # Or else the graphs of the call above would serve.

@@ -65,11 +65,8 @@ def has_pre_hooks(subject: Any) -> bool:
 
 
 def autograd_survives_fork() -> bool:
-    """With a GPU in sight it starts threads, even for tensors on the CPU."""
-    return (
-        not (torch.version.cuda or torch.version.hip or getattr(torch.version, "xpu", None))
-        or not torch.cuda.device_count()
-    )
+    """In a build for GPUs it starts threads, even for tensors on the CPU. Tracing fakes a GPU if there is none."""
+    return not (torch.version.cuda or torch.version.hip or getattr(torch.version, "xpu", None))
 
 
 def count_collectives() -> int:

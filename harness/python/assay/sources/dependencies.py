@@ -1,6 +1,5 @@
 """Notes what a file looks at while it is imported, since that may decide which tests it defines."""
 
-import builtins
 import contextlib
 import os
 import sys
@@ -9,6 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from assay.pytorch.patches import Patches
+
+_COMPILER = ("torch._inductor", "torch._dynamo")
 
 
 @dataclass
@@ -29,6 +30,7 @@ class Dependencies:
 def watching() -> Iterator[Dependencies]:
     """For a process that ends soon, since an audit hook cannot be removed."""
     found, known, is_watching = Dependencies(), set(sys.modules), True
+    named: set[str] = set()
 
     def audit(event: str, args: tuple[Any, ...]) -> None:
         if not is_watching:
@@ -36,6 +38,8 @@ def watching() -> Iterator[Dependencies]:
         if event in ("os.listdir", "os.scandir") or (event == "open" and not args[2] & os.O_CREAT):
             if not sys._getframe(1).f_code.co_filename.startswith("<frozen importlib"):
                 found.add_path("." if args[0] is None else args[0])
+        elif event == "exec":
+            named.update(_parts_of_compiler(args[0].co_names))
         elif event in ("subprocess.Popen", "os.system", "os.posix_spawn", "socket.connect"):
             found.is_complete = False
 
@@ -46,17 +50,6 @@ def watching() -> Iterator[Dependencies]:
 
         return call
 
-    def importing(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
-        """The compiler is loaded already, and a file may make its tests from one of the compiler's tables."""
-        if (
-            name.startswith(("torch._inductor", "torch._dynamo"))
-            and sys._getframe(1).f_globals.get("__name__") not in known
-        ):
-            named.update((name, *(f"{name}.{part}" for part in fromlist or ())))
-        return real_import(name, globals, locals, fromlist, level)
-
-    named: set[str] = set()
-    real_import = builtins.__import__
     sys.addaudithook(audit)
     environment = type(os.environ)
     with Patches() as patches:
@@ -66,7 +59,6 @@ def watching() -> Iterator[Dependencies]:
             (environment, "__iter__", lambda _: setattr(found, "is_complete", False)),
         ):
             patches.set(owner, name, noting(note, getattr(owner, name)))
-        patches.set(builtins, "__import__", importing)
         try:
             yield found
         finally:
@@ -75,3 +67,10 @@ def watching() -> Iterator[Dependencies]:
     imported = (vars(module).get("__file__") for module in modules if module)
     # An import that failed may succeed once one of the folders has gained a file.
     found.paths.update(path for path in (*imported, *map(os.path.abspath, sys.path)) if isinstance(path, str))
+
+
+def _parts_of_compiler(names: tuple[str, ...]) -> Iterator[str]:
+    """Those that a module's top level may name. They are loaded already, and it may make tests from their tables."""
+    for name in names:
+        if (package := name if name.startswith("torch.") else f"torch.{name}").startswith(_COMPILER):
+            yield from (package, *(f"{package}.{part}" for part in names))
