@@ -15,7 +15,7 @@ from typing import Any
 # Each pattern is sought in "STAGE CULPRIT KIND: MESSAGE" and the shrunk source, on one line.
 BUGS = {
     "a read through a dtype view comes after a later write": r"^(scheduling|lowering) .*mismatch:.*\.view\(torch\.",
-    "a write back is fused with reads of other rows": r"^scheduling .*(mismatch|unsafe):.*(flip|roll|mT)",
+    "a write back is fused with reads of other rows": r"^scheduling .*(mismatch|unsafe):.*(flip|roll|mT|sum)",
     "a scatter's result shares an input that is written to": r"reinplace.*mismatch:.*(slice|select|diagonal)_scatter\(",
     "unused lanes win a minimum of bytes": r"vectorisation.*mismatch:.*\.(amin|min|argmin)\(",
     "the last tile of a reduction stores too much": r"unsafe: bounds: \w+ writes",

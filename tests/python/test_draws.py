@@ -11,7 +11,8 @@ from torch.utils.checkpoint import checkpoint
 
 from assay import Aspect
 from assay.compare import distribution
-from assay.pytorch import generator
+from assay.compare.jitter import Jitter
+from assay.pytorch import eager, generator
 
 X = torch.linspace(-2, 2, 600).view(20, 30)
 
@@ -51,6 +52,20 @@ def test_what_follows_a_draw_is_compared_exactly(check_against):
     result = check_against(eager, lambda x: dropout(x.tanh(), 0.1).square().mean(), X)
     assert (result.passed, result.unchecked) == (True, [])
     assert aspects(check_against(eager, lambda x: dropout(x.tanh(), 0.1).square().mean() * 1.001, X)) == {Aspect.VALUES}
+
+
+@pytest.mark.parametrize("scale", [1, 1.01])
+def test_a_mask_may_follow_a_layout_that_only_the_compiler_keeps(check_against, scale):
+    def compiled(x):
+        return (dropout(x.T, 0.5).T * scale).contiguous()
+
+    result = check_against(lambda x: F.dropout(x.contiguous(), 0.5), compiled, X.T)
+    assert (result.passed, result.unchecked) == (scale == 1, [])
+
+
+def test_what_a_draw_overwrites_is_no_noise():
+    with eager.Intercepting(Jitter(2)):
+        assert set(torch.full((99,), 1e36).bernoulli_(0.5).tolist()) == {0, 1}
 
 
 def test_a_kernel_may_round_a_normal_draw_in_its_own_way(check_against):

@@ -69,6 +69,11 @@ class Reading(Enum):
     """A draw takes a seed once the generator has come to where that seed was drawn. Other draws are ATen's."""
     SEEDS_FIRST = auto()
     """A draw takes the next seed wherever the generator is, since Inductor may move ATen's draws."""
+    OTHER_LAYOUT = auto()
+    """As before, but a draw such as `rand_like` fills its numbers in another order of the dimensions.
+
+    It follows its operand's layout, and a decomposition may keep a transposed layout where eager does not, or lose it.
+    """
 
 
 class Threshold(Enum):
@@ -105,6 +110,8 @@ class Replay:
         self._depth = 0
         self._saved: weakref.WeakValueDictionary[int, torch.Tensor] = weakref.WeakValueDictionary()
         self._positions: dict[int, _Position] = {}
+        self._transposed: dict[torch.Size, tuple[int, ...]] = {}
+        """For each shape, the strides of the last operand that was not contiguous."""
         self.end = draws.start
         self.depends_on_threshold = False
         self.drew_more = False
@@ -150,6 +157,9 @@ class Replay:
         patches.set(torch, "set_rng_state", put)
 
     def _perform(self, operation: eager.Operation) -> Any:
+        if self._reading is Reading.OTHER_LAYOUT:
+            dense = (each for each in operation.tensors() if tensors.has_memory(each))
+            self._transposed |= {each.shape: each.stride() for each in dense if not each.is_contiguous()}
         if not generator.is_draw(operation):
             return operation.run()
         if operation.is_composite and operation.name != "dropout":
@@ -178,15 +188,24 @@ class Replay:
                     dropped = self._dropout(*operation.args)
                 return dropped if operation.name == "native_dropout" else dropped[0]
             elif self._draws.seeds and (decomposition := generator.decomposition_of(operation)):
+                is_turned = self._reading is Reading.OTHER_LAYOUT and operation.name.endswith("_like")
+                args = (self._in_other_layout(operation.args[0]), *operation.args[1:]) if is_turned else operation.args
                 with eager.Intercepting(self._perform):
-                    result = decomposition(*operation.args, **operation.kwargs)
+                    result = decomposition(*args, **operation.kwargs)
                 if result is not NotImplemented:
-                    return result
+                    return (
+                        torch.empty_like(operation.args[0], dtype=result.dtype).copy_(result) if is_turned else result
+                    )
         was_done = not Generators.now(self._draws.start.device).moved(self._draws.end) - {"random"}
         self.drew_more |= was_done and self._at.seeds_passed == len(self._draws.seeds)
         result = operation.run()
         self.depends_on_layout |= not all(tensor.is_contiguous() for tensor in tensors_in(result))
         return result
+
+    def _in_other_layout(self, tensor: torch.Tensor) -> torch.Tensor:
+        """An empty tensor like it."""
+        strides = self._transposed.get(tensor.shape) if tensor.is_contiguous() else None
+        return tensor.new_empty_strided(tensor.shape, strides) if strides else tensor.new_empty(tensor.shape)
 
     def _dropout(self, tensor: torch.Tensor, p: float, _train: bool) -> tuple[torch.Tensor, torch.Tensor]:
         """Not Inductor's decomposition, so that a fault in that shows."""

@@ -40,7 +40,8 @@ class Jitter:
 
     def __call__(self, operation: eager.Operation) -> Any:
         is_whole = operation.name == "round" and not operation.kwargs.get("decimals")
-        if operation.is_view or operation.name in FREE_OF_ROUNDING or is_whole:
+        # What a draw overwrites may be anything, and is no measure of its rounding.
+        if operation.is_view or operation.name in FREE_OF_ROUNDING or is_whole or operation.only_draws:
             return operation.run()
         self.operations += 1
         if self._only not in (None, self.operations - 1):

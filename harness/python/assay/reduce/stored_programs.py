@@ -63,6 +63,8 @@ class StoredTest(ProgramTest):
                 Check(program, context.backend, Options(dry_run=False), compiled).finish()
             elif self._depth is Depth.GRAPH:
                 pipeline.stop_before_lowering(patches, functools.partial(traces.run_graph, tracer=None))
+                # Without kernels there is no Inductor's generator, whose numbers eager could be given.
+                program = dataclasses.replace(program, config={**program.config, "fallback_random": True})
                 Check(program, context.backend, Options(dry_run=False)).finish()
             else:
                 # The command would build each kernel that it hears of.
