@@ -260,3 +260,9 @@ def flags_added_with_alpha(flags, others):
 def soft_margin_gradient(scores, labels):
     """Far from the margin the gradient is tiny, but not 0."""
     return F.soft_margin_loss(scores, labels.detach(), reduction="none")
+
+
+@case(lambda n, dtype: (torch.randn(n, dtype=dtype),), dtypes=(torch.float64,), backward=True)
+def gradient_of_a_mantissa(x):
+    """The gradient of `frexp` must compile in float64."""
+    return x.frexp().mantissa

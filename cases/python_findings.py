@@ -251,3 +251,9 @@ class Slotted:
 def deep_copy_with_slots(x, original):
     """The copy must have the values of the slots."""
     return x + 1, copy.deepcopy(original)
+
+
+@given(lambda: 3, dynamic=True, fullgraph=False)
+def symbolic_number_and_enum(x, step):
+    """A symbolic integer must equal the member of an IntEnum that has its value."""
+    return x + 1 if step - 3 == Level.LOW else x - 1
