@@ -167,3 +167,16 @@ def test_a_state_that_drifts_hides_nothing(check_against):
 def test_a_call_of_which_nothing_was_compared_is_no_pass(check_against):
     result = check_against(torch.empty_like, lambda x: x + 1e36, normal())
     assert (result.passed, result.findings, len(result.unchecked)) == (False, [], 1)
+
+
+@pytest.mark.parametrize(("error", "passes"), [(0, True), (2.0**32, False)])
+def test_integers_that_are_summed_as_floats_may_be_added_in_any_order(check_against, error, passes):
+    generator = torch.Generator().manual_seed(0)
+    half = torch.randint(-(2**40), 2**40, (2000,), generator=generator)
+    terms = torch.cat([half, -half[torch.randperm(2000, generator=generator)]])
+
+    def in_order(x):
+        return torch.tensor(x.float().numpy().cumsum()[-1] + error)
+
+    result = check_against(lambda x: x.sum(0, dtype=torch.float32), in_order, terms)
+    assert result.passed == passes and bool(result.notes) == passes

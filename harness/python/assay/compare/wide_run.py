@@ -57,6 +57,7 @@ _INTERPOLATING = re.compile("upsample_(linear|bilinear|trilinear|bicubic)")
 _MOST_UNITS = 32
 # A library's whole recurrent network has approximate activations: cuDNN's LSTM is off by 70 units after five steps.
 _UNITS_OF_RNN = 128
+_ACCUMULATING = frozenset(("sum", "nansum", "mean", "prod", "cumsum", "cumprod"))
 # Whole numbers below this add up without rounding, in any order.
 _SMALL_WHOLE = 4096
 
@@ -141,6 +142,8 @@ class WideRun:
                 return operation.decompose()
         if operation.is_view or "c10d" in operation.namespace or operation.name == "_assert_async":
             return operation.run()
+        if operation.name in _ACCUMULATING and operation.kwargs.get("dtype") in _WIDER and not operation.written():
+            operation = self._with_floats(operation)
         operands = operation.tensors()
         has_twins = any(self.twin(operand) is not operand for operand in operands)
         if operation.name == "_local_scalar_dense" and has_twins and is_inexact(operands[0]):
@@ -157,6 +160,14 @@ class WideRun:
             for output, values in zip(outputs, self._wide_outputs(before, outputs, is_exact, generators), strict=True):
                 self._store(output, values)
         return result
+
+    def _with_floats(self, operation: eager.Operation) -> eager.Operation:
+        """Integers that are summed in a float type get the noise of any other terms."""
+        if is_inexact(terms := operation.args[0]):
+            return operation
+        with eager.Intercepting(self):
+            floats = terms.to(operation.kwargs["dtype"])
+        return operation.converted(lambda value: floats if value is terms else value)
 
     def _with_copies_of_written(self, operation: eager.Operation) -> eager.Operation:
         copies = {}
