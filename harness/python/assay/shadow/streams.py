@@ -66,6 +66,9 @@ class _StandIn:
     def __next__(self) -> Any:
         return next(self._real())
 
+    def __len__(self) -> int:
+        return len(self._real())
+
     def __getattr__(self, name: str) -> Any:
         return getattr(self._real(), name)
 
