@@ -266,3 +266,22 @@ def soft_margin_gradient(scores, labels):
 def gradient_of_a_mantissa(x):
     """The gradient of `frexp` must compile in float64."""
     return x.frexp().mantissa
+
+
+@case(lambda n, dtype: (torch.randn(n, 4), torch.randn(4, 6), torch.randn(n, 6)), sizes=(19,), dynamic=False)
+def product_plus_scaled_term(x, weight, term):
+    """`alpha` must scale the term, also when the sum becomes an `addmm`."""
+    return torch.add(x @ weight, term, alpha=0.5)
+
+
+@case(lambda n, dtype: tuple(torch.randn(4, n) for _ in range(4)), sizes=(19,), dynamic=False)
+def foreach_reads_an_earlier_product(a, b, c, step):
+    """The product must use `a` as it was before the additions."""
+    b.mul_(a)
+    torch._foreach_add_([a, c], [step, b])
+
+
+@case(lambda n, dtype: (torch.randn(1, 2, n, n),), backward=True, sizes=(19,), dynamic=False)
+def pooling_gradient_of_a_short_window(x):
+    """The gradient must divide as the forward pass did, also where `ceil_mode` cuts a window short."""
+    return F.avg_pool2d(x, 3, ceil_mode=True)

@@ -257,3 +257,17 @@ def deep_copy_with_slots(x, original):
 def symbolic_number_and_enum(x, step):
     """A symbolic integer must equal the member of an IntEnum that has its value."""
     return x + 1 if step - 3 == Level.LOW else x - 1
+
+
+def count_if_known(x, counts):
+    try:
+        counts["a"] += 1
+    except KeyError:
+        return x
+    return x + 1
+
+
+@given(fullgraph=False)
+def key_that_was_missing(x):
+    """A key that raised a KeyError in the first call must be found once it is there."""
+    return twice(lambda x, counts: count_if_known(x * 2, counts), x, dict, lambda counts: counts.update(a=1))

@@ -116,12 +116,15 @@ bool CauseIndex::merge(const FoundCause& cause) {
   const bool is_error = cause.traits[0].is_evident() && signature.kind != Kind::unsafe;
   // A pass rewrites many operators alike, while a culprit such as fusion holds many bugs.
   const bool is_pass = cause.stage == "pass";
-  if (is_error || cause.culprit.empty() || (cause.operator_name.empty() && !is_pass)) return false;
+  // Any operator can precede a view that is dropped, and `explain` has no switch for that.
+  const bool is_lost_view = cause.stage.empty() && signature.aspect == Aspect::aliasing;
+  const bool is_named = !cause.culprit.empty() && (is_pass || !cause.operator_name.empty());
+  if (is_error || !(is_named || is_lost_view)) return false;
   const auto found = std::ranges::find_if(causes_, [&](const FoundCause& other) {
     if (other.name.empty() || other.stage != cause.stage || other.culprit != cause.culprit) return false;
     const FailureSignature& theirs = other.traits.at(0).signature;
     return is_pass ? theirs.kind == signature.kind
-                   : theirs == signature && other.operator_name == cause.operator_name;
+                   : theirs == signature && (is_lost_view || other.operator_name == cause.operator_name);
   });
   if (found == causes_.end()) return false;
   found->traits.insert(found->traits.end(), cause.traits.begin(), cause.traits.end());

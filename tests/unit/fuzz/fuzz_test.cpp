@@ -112,6 +112,18 @@ TEST(Causes, OnePassIsOneCauseWhateverTheOperatorAndTheAspect) {
   EXPECT_FALSE(index.merge(blamed("sub(int)", Aspect::values, "the pass reinplace")));
 }
 
+TEST(Causes, AllWrongAliasingThatIsNotExplainedIsOneCause) {
+  const auto unexplained = [](const char* operation, Aspect aspect) {
+    return FoundCause{.name = operation,
+                      .traits = {{{.kind = Kind::mismatch, .aspect = aspect}, {operation}}},
+                      .operator_name = operation};
+  };
+  std::list<FoundCause> causes{unexplained("sum", Aspect::aliasing), unexplained("sin", Aspect::values)};
+  CauseIndex index(causes);
+  EXPECT_TRUE(index.merge(unexplained("pad", Aspect::aliasing)));
+  EXPECT_FALSE(index.merge(unexplained("cos", Aspect::values)));
+}
+
 TEST(Causes, AClueCountsOnlyForWhatRanWrongWithoutKernels) {
   const auto clue = [](Kind kind, Aspect aspect, Depth depth) {
     return Trait::clue_of({.program = {.clue = "the model of deque"},
