@@ -28,7 +28,8 @@ endif()
 set_target_properties(assay-prove PROPERTIES BUILD_RPATH "$<TARGET_FILE_DIR:re2::re2>")
 set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/assay")
 install(TARGETS ${programs} RUNTIME_DEPENDENCY_SET libraries DESTINATION "${prefix}bin")
-install(RUNTIME_DEPENDENCY_SET libraries DESTINATION "${prefix}lib/assay"
+# A library in the compiler's own folders, such as a conda environment's fmt, is on no search path of the programs.
+install(RUNTIME_DEPENDENCY_SET libraries DESTINATION "${prefix}lib/assay" DIRECTORIES ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES}
         PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so" POST_EXCLUDE_REGEXES "^(/usr)?/lib(64)?/")
 
 set(folders cases docs expectations harness/compile/runtime harness/kernel_runner runner/setup runner/starter)

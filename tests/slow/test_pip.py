@@ -1,4 +1,4 @@
-"""`pip install`, from a git URL and from a wheel. Each builds the last commit, with the compiler on PATH."""
+"""`pip install`, from a git URL and from a wheel, into a venv and a conda environment. Each builds the last commit."""
 
 import shutil
 import subprocess
@@ -50,3 +50,12 @@ class TestPipInstall(InstalledAssay):
         mypy = [ROOT / "tests/tool", "mypy", "--python-executable", installation.prefix / "bin/python"]
         findings = subprocess.run([*mypy, "wrong.py"], cwd=tmp_path, capture_output=True, text=True).stdout
         assert 'Argument "dynamic" to "case" has incompatible type' in findings
+
+
+def test_a_conda_environment_has_a_compiler_and_some_of_the_libraries(tmp_path):
+    micromamba, prefix = shutil.which("micromamba") or pytest.skip("this needs micromamba"), tmp_path / "conda"
+    packages = "python=3.13", "pytorch=2.14.1=cpu*", "numpy", "pip", "setuptools", "gxx=16"
+    output_of(micromamba, "create", "--yes", "--override-channels", "-c", "conda-forge", "-p", prefix, *packages)
+    inside = micromamba, "run", "-p", prefix, "env", "-u", "ASSAY_HOST"
+    output_of(*inside, "pip", "install", IN_THE_CLONE, URL)
+    assert "a probe kernel is emitted, compiles and runs" in output_of(*inside, "assay", "doctor")
